@@ -1,0 +1,3 @@
+#!/bin/sh
+# Generates configure in a git checkout.
+exec autoreconf --install "$(dirname "$0")"

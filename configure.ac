@@ -1,0 +1,37 @@
+AC_INIT([osc-newrma], [0.1.0])
+AC_CONFIG_SRCDIR([ompi/mca/osc/newrma/Makefile.am])
+AC_CONFIG_AUX_DIR([config/generated])
+AC_CONFIG_MACRO_DIRS([config/generated])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT([disable-static])
+
+m4_include([config/ompi.m4])
+m4_include([config/ucx.m4])
+NEWRMA_FIND_OMPI
+NEWRMA_FIND_UCX
+
+dnl A new compiler's warnings stop developers, never users of a tarball.
+AC_SUBST([WARNING_CFLAGS], ["-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes"])
+AS_IF([test -e "$srcdir/.git"], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+
+AC_CONFIG_FILES([
+    Makefile
+    ompi/mca/osc/newrma/Makefile
+    ompi/mca/mpool/newrma/Makefile
+    contrib/Makefile
+    contrib/bench/Makefile
+    contrib/example/Makefile
+    test/Makefile
+    test/support/Makefile
+    test/unit/Makefile
+    test/hostile/Makefile
+    test/mpi/Makefile
+    test/stress/Makefile
+    test/model/Makefile
+])
+AC_CONFIG_FILES([contrib/uninstalled], [chmod +x contrib/uninstalled])
+AC_OUTPUT

@@ -1,0 +1,1 @@
+SUBDIRS = support unit hostile model mpi stress
