@@ -1,3 +1,6 @@
 ACLOCAL_AMFLAGS = -I config/generated
 SUBDIRS = ompi/mca/osc/newrma ompi/mca/mpool/newrma contrib test
-EXTRA_DIST = autogen.sh
+EXTRA_DIST = autogen.sh LICENSE
+
+# distcheck must install below its own prefix, not into Open MPI.
+AM_DISTCHECK_CONFIGURE_FLAGS = --with-component-dir='$${libdir}/openmpi'

@@ -9,10 +9,13 @@ AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static])
 
+m4_include([config/checks.m4])
 m4_include([config/ompi.m4])
 m4_include([config/ucx.m4])
+m4_include([config/sanitizer.m4])
 NEWRMA_FIND_OMPI
 NEWRMA_FIND_UCX
+NEWRMA_ENABLE_SANITIZER
 
 dnl A new compiler's warnings stop developers, never users of a tarball.
 AC_SUBST([WARNING_CFLAGS], ["-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes"])
@@ -35,3 +38,5 @@ AC_CONFIG_FILES([
 ])
 AC_CONFIG_FILES([contrib/uninstalled], [chmod +x contrib/uninstalled])
 AC_OUTPUT
+
+AC_MSG_NOTICE([osc/newrma $PACKAGE_VERSION for Open MPI $ompi_version; "make install" puts it in $componentdir])
