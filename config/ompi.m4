@@ -9,7 +9,8 @@ NEWRMA_FIND_OMPI_PROGRAMS
 NEWRMA_FIND_MPI_LIBRARY
 NEWRMA_FIND_MCA_INTERFACE
 
-AC_SUBST([STOCK_COMPONENT_DIR], ["$("$OMPI_INFO" --path pkglibdir --parsable | cut -d: -f3-)"])
+AC_SUBST([STOCK_COMPONENT_DIR],
+    ["$("$OMPI_INFO" --path pkglibdir --parsable | sed -n 's/^path:pkglibdir://p')"])
 NEWRMA_ARG_DIRECTORY([component-dir], [where to install the components @<:@beside Open MPI's own;
     for one user, ~/.openmpi/components@:>@])
 AC_SUBST([componentdir], ["${with_component_dir:-$STOCK_COMPONENT_DIR}"])
@@ -66,13 +67,15 @@ AS_IF([test -n "$with_ompi_source"], [
     missing_headers="-idirafter $(cd "$srcdir" && pwd)/ompi/mca/osc/newrma/compat/stand-ins"
 ])
 
-dnl From 5.0 on they include PMIx's, and mpicc does not say where those are.
-pmix_headers=
-for flag in $(pkg-config --cflags-only-I pmix 2>&AS_MESSAGE_LOG_FD); do
-    pmix_headers="$pmix_headers -idirafter ${flag#-I}"
-done
+dnl From 5.0 on they include PMIx's, and mpicc does not say where those are. They must be those of
+dnl the PMIx that Open MPI links, so look beside that library.
+pmix_library=$(ldd "$OMPI_INFO" | sed -n 's/.*libpmix.* => \(.*\) (.*/\1/p')
+AS_IF([test -n "$pmix_library"], [
+    pmix_prefix=$(dirname "$(dirname "$(realpath "$pmix_library")")")
+    missing_headers="-idirafter $pmix_prefix/include $missing_headers"
+])
 
-AC_SUBST([MCA_CPPFLAGS], ["$MPI_CPPFLAGS $pmix_headers $missing_headers"])
+AC_SUBST([MCA_CPPFLAGS], ["$MPI_CPPFLAGS $missing_headers"])
 AC_SUBST([MCA_LIBS], ["$MPI_LIBS -lopen-pal"])
 NEWRMA_REQUIRE([for Open MPI's internal headers], [$MCA_CPPFLAGS], [$MCA_LIBS], [
 #include "ompi_config.h"
@@ -89,7 +92,7 @@ NEWRMA_REQUIRE([whether Open MPI's internal headers are complete], [$MCA_CPPFLAG
 #include "opal/runtime/opal_progress.h"
 ], [opal_progress();], [Open MPI's internal headers need a file that is missing.
 If it belongs to libevent, hwloc or PMIx, install that (on Debian: apt-get install libevent-dev
-libhwloc-dev libpmix-dev pkgconf) or add its directory to CPPFLAGS. If it is Open MPI's own,
+libhwloc-dev libpmix-dev) or add its directory to CPPFLAGS. If it is Open MPI's own,
 give the source tree of Open MPI $ompi_version with --with-ompi-source=DIR.])
 ])
 

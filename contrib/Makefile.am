@@ -1,1 +1,4 @@
 SUBDIRS = bench example
+
+noinst_SCRIPTS = uninstalled
+dist_noinst_SCRIPTS = debian-source
