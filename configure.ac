@@ -2,6 +2,7 @@ AC_INIT([osc-newrma], [0.1.0])
 AC_CONFIG_SRCDIR([ompi/mca/osc/newrma/Makefile.am])
 AC_CONFIG_AUX_DIR([config/generated])
 AC_CONFIG_MACRO_DIRS([config/generated])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
@@ -37,6 +38,7 @@ AC_CONFIG_FILES([
     test/model/Makefile
 ])
 AC_CONFIG_FILES([contrib/uninstalled], [chmod +x contrib/uninstalled])
+AC_CONFIG_FILES([test/support/launch], [chmod +x test/support/launch])
 AC_OUTPUT
 
 AC_MSG_NOTICE([osc/newrma $PACKAGE_VERSION for Open MPI $ompi_version; "make install" puts it in $componentdir])

@@ -1,0 +1,17 @@
+AM_CPPFLAGS = -D_GNU_SOURCE $(MPI_CPPFLAGS)
+AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
+
+noinst_LTLIBRARIES = libsupport.la
+libsupport_la_SOURCES = support.h \
+    cases.c cases.h \
+    check.c check.h \
+    epoch.c epoch.h \
+    guard.c guard.h \
+    job.c job.h \
+    routes.c routes.h \
+    variables.c variables.h \
+    variant.h \
+    window.c window.h
+libsupport_la_LIBADD = $(MPI_LIBS)
+
+EXTRA_DIST = total.awk

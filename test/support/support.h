@@ -1,0 +1,16 @@
+/* The whole support library for MPI tests. docs/testing.md shows a case. */
+#ifndef TEST_SUPPORT_H
+#define TEST_SUPPORT_H
+
+#include "cases.h"
+#include "check.h"
+#include "epoch.h"
+#include "guard.h"
+#include "job.h"
+#include "routes.h"
+#include "variables.h"
+#include "window.h"
+
+#define COUNT_OF(array) ((int) (sizeof(array) / sizeof((array)[0])))
+
+#endif

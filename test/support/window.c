@@ -1,0 +1,109 @@
+#include "window.h"
+
+#include "check.h"
+#include "guard.h"
+#include "job.h"
+
+#include <string.h>
+
+static void create(window_t *window, int unit, MPI_Info info)
+{
+    MPI_Aint bytes = (MPI_Aint) window->bytes;
+    if (window->flavor & (FLAVOR_ALLOCATE | FLAVOR_SHARED)) {
+        if (FLAVOR_ALLOCATE == window->flavor) {
+            MPI_Win_allocate(bytes, unit, info, window->comm, &window->base, &window->win);
+        } else {
+            MPI_Win_allocate_shared(bytes, unit, info, window->comm, &window->base, &window->win);
+        }
+        if (0 != bytes) {
+            memset(window->base, 0, window->bytes);
+        }
+        return;
+    }
+    if (0 != bytes) {
+        memory_t source = window->flavor & FLAVORS_MALLOC ? MEMORY_MALLOC : MEMORY_ALLOC_MEM;
+        window->base = guarded_alloc_from(source, window->bytes);
+    }
+    if (window->flavor & FLAVORS_CREATE) {
+        MPI_Win_create(window->base, bytes, unit, info, window->comm, &window->win);
+        return;
+    }
+    MPI_Win_create_dynamic(info, window->comm, &window->win);
+    if (0 != bytes) {
+        MPI_Win_attach(window->win, window->base, bytes);
+    }
+}
+
+window_t *window_open_with(const variant_t *variant, window_spec_t spec)
+{
+    window_t *window = guarded_alloc(sizeof *window);
+    window->comm = variant->comm;
+    window->flavor = variant->flavor;
+    window->sync = variant->sync;
+    window->bytes = spec.bytes;
+    MPI_Comm_rank(window->comm, &window->rank);
+    MPI_Comm_size(window->comm, &window->size);
+    window->next = (window->rank + 1) % window->size;
+    window->previous = (window->rank + window->size - 1) % window->size;
+
+    bool dynamic = window->flavor & FLAVORS_DYNAMIC;
+    window->peers = guarded_alloc(window->size * sizeof *window->peers);
+    window_peer_t *own = &window->peers[window->rank];
+    own->unit = dynamic || 0 == spec.unit ? 1 : spec.unit;
+    own->node = FLAVOR_SHARED == window->flavor ? 0 : job.node;
+    own->private_memory = window->flavor & FLAVORS_MALLOC;
+    create(window, own->unit, NULL == spec.info ? MPI_INFO_NULL : spec.info);
+    window->counters = counters_open(window->win);
+    if (dynamic) {
+        MPI_Get_address(window->base, &own->address);
+    }
+    MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, window->peers, sizeof *own, MPI_BYTE, window->comm);
+    return window;
+}
+
+window_t *window_open(const variant_t *variant, size_t bytes)
+{
+    return window_open_with(variant, (window_spec_t){.bytes = bytes});
+}
+
+void window_close(window_t *window)
+{
+    if (window->holds_lock_all) {
+        MPI_Win_unlock_all(window->win);
+    }
+    route_claim_check(&window->claim, window->counters);
+    counters_close(window->counters);
+    MPI_Win_free(&window->win);
+    if (0 != window->bytes && window->flavor & (FLAVORS_CREATE | FLAVORS_DYNAMIC)) {
+        guarded_free(window->base);
+    }
+    guarded_free(window->peers);
+    guarded_free(window);
+}
+
+MPI_Aint window_at(const window_t *window, int target, size_t offset)
+{
+    const window_peer_t *peer = &window->peers[target];
+    REQUIRE(0 == offset % peer->unit);
+    return peer->address + (MPI_Aint) (offset / peer->unit);
+}
+
+reach_t window_reach(const window_t *window, int target)
+{
+    int own_node = window->peers[window->rank].node;
+    reach_t reach = {.plain = ROUTE_MAPPED};
+    if (own_node != window->peers[target].node) {
+        reach.plain = ROUTE_AM;
+    } else if (target != window->rank && window->peers[target].private_memory) {
+        reach.plain = ROUTE_RING;
+    }
+    for (int rank = 0; rank < window->size; rank++) {
+        reach.spans_nodes |= own_node != window->peers[rank].node;
+    }
+    return reach;
+}
+
+void window_expect(window_t *window, int target, unsigned traffic)
+{
+    route_claim_add(&window->claim, window_reach(window, target), traffic);
+}
