@@ -1,4 +1,9 @@
 SUBDIRS = bench example
 
 noinst_SCRIPTS = uninstalled
-dist_noinst_SCRIPTS = debian-source
+dist_noinst_SCRIPTS = debian-source in-debian install-packages setup mpich-suite/run
+EXTRA_DIST = $(addprefix mpich-suite/,datatypes.awk exceptions programs.mk testlist.awk)
+
+# What mpich-suite/run fetched and built.
+distclean-local:
+	rm -rf mpich-suite/work
