@@ -1,6 +1,7 @@
 ACLOCAL_AMFLAGS = -I config/generated
 SUBDIRS = ompi/mca/osc/newrma ompi/mca/mpool/newrma contrib test
-EXTRA_DIST = autogen.sh LICENSE
+EXTRA_DIST = autogen.sh CHANGELOG.md LICENSE README.md docs \
+    $(addprefix debian/,changelog control copyright docs rules source/format)
 
 # distcheck must install below its own prefix, not into Open MPI.
 AM_DISTCHECK_CONFIGURE_FLAGS = --with-component-dir='$${libdir}/openmpi'

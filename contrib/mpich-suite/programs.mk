@@ -4,15 +4,16 @@
 
 FEATURES = STDLIB_H STRING_H UNISTD_H STDARG_H LONG_DOUBLE MPI_WIN_CREATE PTHREAD_BARRIER_INIT
 # DTPools calls datatype functions that MPI-3 removed and Open MPI still has.
-CPPFLAGS = -I. -I$(SUITE)/include -I$(SUITE)/dtpools/include $(FEATURES:%=-DHAVE_%) \
+CPPFLAGS = -Iinclude -I$(SUITE)/include -I$(SUITE)/dtpools/include $(FEATURES:%=-DHAVE_%) \
     -DTHREAD_PACKAGE_NAME=THREAD_PACKAGE_POSIX -DOMPI_OMIT_MPI1_COMPAT_DECLS=0
 CFLAGS = -O1 -g -w -pthread
 
-CONFIG_HEADERS = mpitestconf.h dtpoolsconf.h
+CONFIG_HEADERS = include/mpitestconf.h dtpoolsconf.h
 SUPPORT = util/mtest.o util/mtest_common.o util/mtest_thread.o \
     $(patsubst $(SUITE)/%.c,%.o,$(wildcard $(SUITE)/dtpools/src/*.c))
 
 $(CONFIG_HEADERS):
+	mkdir -p $(@D)
 	touch $@
 
 $(SUPPORT): %.o: $(SUITE)/%.c | $(CONFIG_HEADERS)
