@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I config/generated
 SUBDIRS = ompi/mca/osc/newrma ompi/mca/mpool/newrma contrib test
-EXTRA_DIST = autogen.sh CHANGELOG.md LICENSE README.md docs \
+EXTRA_DIST = autogen.sh CHANGELOG.md LICENSE README.md docs ompi/mca/osc/newrma/compat/stand-ins \
     $(addprefix debian/,changelog control copyright docs rules source/format)
 
 # distcheck must install below its own prefix, not into Open MPI.
