@@ -1,5 +1,7 @@
 ACLOCAL_AMFLAGS = -I config/generated
-SUBDIRS = ompi/mca/osc/newrma ompi/mca/mpool/newrma contrib test
+# test comes last, and make keeps quiet about directories, so that "make check" ends with its totals.
+SUBDIRS = ompi/mca/osc/newrma ompi/mca/mpool/newrma contrib . test
+AM_MAKEFLAGS = --no-print-directory
 EXTRA_DIST = autogen.sh CHANGELOG.md LICENSE README.md docs ompi/mca/osc/newrma/compat/stand-ins \
     $(addprefix debian/,changelog control copyright docs rules source/format)
 

@@ -1,7 +1,7 @@
 SUBDIRS = bench example
 
 noinst_SCRIPTS = uninstalled
-dist_noinst_SCRIPTS = debian-source in-debian install-packages setup mpich-suite/run
+dist_noinst_SCRIPTS = debian-source hosts in-debian install-packages setup mpich-suite/run
 EXTRA_DIST = $(addprefix mpich-suite/,datatypes.awk exceptions programs.mk testlist.awk)
 
 # What mpich-suite/run fetched and built.
