@@ -1,0 +1,102 @@
+"""What a case's name says about it."""
+
+import re
+from dataclasses import dataclass
+
+from . import BenchError
+
+FLAVOR_GROUPS = {
+    "allocate": "allocated windows",
+    "shared": "allocated windows",
+    "create": "malloc memory",
+    "dynamic": "malloc memory",
+    "create_alloc_mem": "MPI_Alloc_mem memory",
+    "dynamic_alloc_mem": "MPI_Alloc_mem memory",
+}
+UNITS = {"": 1, "K": 1 << 10, "M": 1 << 20}
+CALLS = ("put", "get", "acc", "get_acc", "fetch_op", "cas", "rput", "rget", "racc", "rget_acc")
+LAYOUTS = ("vector", "subarray", "indexed")
+
+COPY_BOUND_BYTES = 1 << 10
+RENDEZVOUS_BYTES = 256 << 10
+# The words that floors/binding.c has a bare form of.
+BARE_WORDS = {
+    *CALLS, "nothing", "replace", "no_op", "contended", "mutual", "flush", "flush_all",
+    "flush_local", "wait", "sync", "burst", "lock", "lock_shared", "fence", "fence_chain",
+} - {"racc", "rget_acc"}
+ROUND_TRIP_EPOCHS = {"flush", "flush_all", "lock", "lock_shared", "lock_all", "pscw"}
+
+
+@dataclass(frozen=True)
+class Case:
+    flavor: str
+    words: tuple[str, ...]
+    size: int
+
+    @staticmethod
+    def parse(name: str) -> "Case":
+        match = re.fullmatch(r"(\w+)/(\w+(?:-\w+)*)/([1-9][0-9]*)([km]?)", name.lower())
+        if not match:
+            raise BenchError(f"'{name}' is not FLAVOR/WORDS/SIZE, such as allocate/put-flush/4K")
+        flavor, words, number, unit = match.groups()
+        if flavor not in FLAVOR_GROUPS:
+            raise BenchError(f"'{flavor}' is no flavor; there are {', '.join(FLAVOR_GROUPS)}")
+        return Case(flavor, tuple(words.split("-")), int(number) * UNITS[unit.upper()])
+
+    def __str__(self) -> str:
+        return f"{self.flavor}/{'-'.join(self.words)}/{size_text(self.size)}"
+
+    def has(self, *words: str) -> bool:
+        return any(word in self.words for word in words)
+
+    def without(self, word: str) -> "Case":
+        return Case(self.flavor, tuple(kept for kept in self.words if kept != word), self.size)
+
+    @property
+    def threaded(self) -> bool:
+        return self.has("multiple", "threads")
+
+    @property
+    def target_absent(self) -> bool:
+        """A peer that needs its target then waits for as long as the benchmark chooses."""
+        return self.has("busy", "asleep")
+
+    @property
+    def contiguous(self) -> bool:
+        return self.has(*CALLS) and not self.has(*LAYOUTS)
+
+    @property
+    def single_word(self) -> bool:
+        return self.contiguous and self.size == 8
+
+    @property
+    def copy_bound(self) -> bool:
+        return self.contiguous and self.size >= COPY_BOUND_BYTES
+
+    def floor(self, one_node: bool) -> "Case | None":
+        """The case of the floors program that this one cannot beat."""
+        if self.target_absent or self.has("threads", "contended") and not self.single_word:
+            return None
+        round_trip = self.has(*CALLS) and self.has(*ROUND_TRIP_EPOCHS)
+        if not one_node:
+            if not round_trip or self.has("contended"):
+                return None
+            large = self.size >= RENDEZVOUS_BYTES
+            return Case("allocate", ("ucx", "rendezvous") if large else ("ucx",), self.size)
+        if self.copy_bound:
+            return Case("allocate", ("memcpy",), self.size)
+        if self.has(*LAYOUTS):
+            return None
+        if FLAVOR_GROUPS[self.flavor] == "malloc memory" or self.has("pscw"):
+            return Case("allocate", ("cache_line",), 8) if round_trip else None
+        words = self.without("multiple").without("double").words
+        return Case("allocate", words, 8) if BARE_WORDS.issuperset(words) else None
+
+
+def size_text(size: int) -> str:
+    unit = max((unit for unit in UNITS if size % UNITS[unit] == 0), key=UNITS.__getitem__)
+    return f"{size // UNITS[unit]}{unit}"
+
+
+def floor_kind(floor: Case) -> str:
+    return floor.words[0] if floor.has("ucx", "memcpy", "cache_line") else "binding"
