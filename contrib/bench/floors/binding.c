@@ -1,6 +1,6 @@
 /*
  * The cost of Open MPI's binding layer. MPI_Win_allocate is made to return a shared window whose
- * module does only the unavoidable load, store, atomic or fence, for 8-byte words, with no check.
+ * module checks nothing, and does only the unavoidable copy of bytes, atomic on one word, or fence.
  * It serves one window at a time, and only the calls that floors are taken of.
  */
 #include "ompi_config.h"
@@ -41,11 +41,19 @@ static _Atomic int64_t *word(int target, ptrdiff_t displacement)
     return (_Atomic int64_t *) ((char *) (headers[target] + 1) + displacement);
 }
 
+static void copy(void *to, const void *from, count_t bytes)
+{
+    if (sizeof(int64_t) == bytes) {
+        memcpy(to, from, sizeof(int64_t));
+    } else {
+        memcpy(to, from, (size_t) bytes);
+    }
+}
+
 static int put(const void *origin, count_t count, MPI_Datatype type, int target,
                ptrdiff_t displacement, count_t target_count, MPI_Datatype target_type, MPI_Win win)
 {
-    atomic_store_explicit(word(target, displacement), *(const int64_t *) origin,
-                          memory_order_relaxed);
+    copy(word(target, displacement), origin, count);
     store_pending = true;
     return MPI_SUCCESS;
 }
@@ -53,7 +61,7 @@ static int put(const void *origin, count_t count, MPI_Datatype type, int target,
 static int get(void *result, count_t count, MPI_Datatype type, int target, ptrdiff_t displacement,
                count_t target_count, MPI_Datatype target_type, MPI_Win win)
 {
-    *(int64_t *) result = atomic_load_explicit(word(target, displacement), memory_order_acquire);
+    copy(result, word(target, displacement), count);
     return MPI_SUCCESS;
 }
 

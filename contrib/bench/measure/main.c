@@ -1,38 +1,68 @@
 /* Runs the cases named on the command line, and prints a line for each as soon as it ends. */
 #include "timer.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char USAGE[] = "usage: mpirun -np 2 measure [--seconds S | --iterations N] CASE...\n"
                             "A case is FLAVOR/WORDS/SIZE; 'newrma-bench list' prints many.";
 
-static budget_t parse_options(int argc, char **argv)
+typedef struct {
+    budget_t budget;
+    int turns; /* a FIFO from which every rank reads a byte before each case, or -1 */
+} options_t;
+
+static double positive(const char *text)
 {
-    static const struct option options[] = {
+    char *end = NULL;
+    double value = strtod(text, &end);
+    if (!(value > 0 && value < 1e15) || '\0' != *end) {
+        job_fail("'%s' is not a positive number", text);
+    }
+    return value;
+}
+
+static options_t parse_options(int argc, char **argv)
+{
+    static const struct option known[] = {
         {"seconds", required_argument, NULL, 's'},
         {"iterations", required_argument, NULL, 'i'},
+        {"turns", required_argument, NULL, 't'},
         {0},
     };
-    budget_t budget = {.seconds = 0.1};
-    for (int letter = 0; - 1 != (letter = getopt_long(argc, argv, "", options, NULL));) {
-        char *end = NULL;
-        double value = '?' == letter ? 0 : strtod(optarg, &end);
-        if (!(value > 0 && value < 1e15) || '\0' != *end) {
-            job_fail("each option takes a positive number\n%s", USAGE);
-        }
+    options_t options = {.budget.seconds = 0.1, .turns = -1};
+    for (int letter = 0; EOF != (letter = getopt_long(argc, argv, "", known, NULL));) {
         if ('s' == letter) {
-            budget.seconds = value;
+            options.budget.seconds = positive(optarg);
+        } else if ('i' == letter) {
+            options.budget.iterations = (long) positive(optarg);
+        } else if ('t' == letter) {
+            options.turns = open(optarg, O_RDONLY);
+            if (0 > options.turns) {
+                job_fail("cannot open %s: %s", optarg, strerror(errno));
+            }
         } else {
-            budget.iterations = (long) value;
+            job_fail("%s", USAGE);
         }
     }
     if (optind == argc) {
         job_fail("no case given\n%s", USAGE);
     }
-    return budget;
+    return options;
+}
+
+/* Sleeps while other peers' jobs run the same case. */
+static void await_turn(int turns)
+{
+    char token = 0;
+    if (0 <= turns && 1 != TEMP_FAILURE_RETRY(read(turns, &token, 1))) {
+        job_fail("the driver has gone");
+    }
 }
 
 static bool claim_thread_multiple(case_t *spec)
@@ -104,7 +134,7 @@ static bool run_case(const char *name, budget_t budget, int thread_support)
 
 int main(int argc, char **argv)
 {
-    budget_t budget = parse_options(argc, argv);
+    options_t options = parse_options(argc, argv);
     char **names = argv + optind;
     int count = argc - optind;
     int thread_support = 0;
@@ -117,7 +147,8 @@ int main(int argc, char **argv)
     print_job();
     bool right = true;
     for (int i = 0; i < count; i++) {
-        right &= run_case(names[i], budget, thread_support);
+        await_turn(options.turns);
+        right &= run_case(names[i], options.budget, thread_support);
         fflush(stdout);
     }
     MPI_Finalize();

@@ -72,12 +72,21 @@ static MPI_Op choose_op(case_t *spec)
     return MPI_SUM;
 }
 
+/* An accumulate that only replaces or only fetches takes an odd size as bytes. */
+static bool moves_bytes(void)
+{
+    bool odd = 0 != transfer.bytes % sizeof(uint64_t);
+    return NULL == transfer.layout.shape
+           && (0 != (transfer.call->traits & CALL_BYTES)
+               || (odd && EFFECT_SUM != transfer.effect && !transfer.doubles));
+}
+
 static void require_legal(case_t *spec)
 {
     unsigned traits = transfer.call->traits;
     bool request = 0 != (traits & CALL_REQUEST);
     const char *fault = NULL;
-    if (0 == (traits & CALL_BYTES) && 0 != spec->size % sizeof(uint64_t)) {
+    if (!moves_bytes() && 0 != spec->size % sizeof(uint64_t)) {
         fault = "the size must be a multiple of 8";
     } else if (0 != (traits & CALL_ONE_WORD)
                && (sizeof(uint64_t) != spec->size || NULL != transfer.layout.shape)) {
@@ -97,7 +106,7 @@ static void require_legal(case_t *spec)
 static void describe_data(slot_t *slot)
 {
     bool contiguous = NULL == transfer.layout.shape;
-    bool bytes = contiguous && 0 != (transfer.call->traits & CALL_BYTES);
+    bool bytes = moves_bytes();
     MPI_Datatype word = transfer.doubles ? MPI_DOUBLE : MPI_INT64_T;
     slot->type = bytes ? MPI_BYTE : word;
     slot->count = bytes ? (int) transfer.bytes : transfer.layout.words;

@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import geometric_mean, median, quantiles
 
 from . import BenchError
-from .cases import Case
+from .cases import Case, floor_kind
 from .installations import OPEN_MPI
 from .results import FLOOR, OK, Measurement, PeerRecord, Results
 
@@ -40,8 +40,9 @@ def paired_ratio(other: Measurement, subject: Measurement) -> Estimate:
 
 
 def fastest(measurements: Iterable[Measurement | None]) -> Measurement | None:
-    timed = (found for found in measurements if found and found.status == OK)
-    return min(timed, key=lambda found: median(found.ns), default=None)
+    timed = [found for found in measurements if found and found.status == OK]
+    timed.sort(key=lambda found: median(found.ns))
+    return timed[0] if timed else None
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,14 @@ class Row:
     by_peer: dict[str, Measurement]
     subject: Measurement | None
     rivals: tuple[PeerRecord, ...]
-    floor: Measurement | None
+    floor_kind: str
+
+    def timed(self, peer: str) -> Measurement | None:
+        return fastest([self.by_peer.get(peer)])
+
+    @cached_property
+    def floor(self) -> Measurement | None:
+        return self.timed(FLOOR)
 
     @cached_property
     def ours(self) -> Measurement | None:
@@ -116,12 +124,8 @@ def rivals_of(results: Results, subject: PeerRecord) -> tuple[PeerRecord, ...]:
 
 def rows_of(results: Results, subject: PeerRecord) -> list[Row]:
     measured: dict[tuple[str, str], dict[str, Measurement]] = defaultdict(dict)
-    floors = {}
     for found in results.measurements:
-        if found.peer == FLOOR:
-            floors[found.placement, found.case] = found
-        else:
-            measured[found.placement, found.case][found.peer] = found
+        measured[found.placement, found.case][found.peer] = found
     nodes = {placement.name: placement.nodes for placement in results.placements}
     rivals = rivals_of(results, subject)
     rows = []
@@ -129,7 +133,7 @@ def rows_of(results: Results, subject: PeerRecord) -> list[Row]:
         by_peer = measured[case.placement, case.name]
         rows.append(Row(case.placement, nodes[case.placement] == 1, Case.parse(case.name),
                         case.group, by_peer, by_peer.get(subject.name), rivals,
-                        fastest([floors.get((case.placement, case.floor))])))
+                        floor_kind(Case.parse(case.floor)) if case.floor else ""))
     return rows
 
 

@@ -18,7 +18,8 @@ CALLS = ("put", "get", "acc", "get_acc", "fetch_op", "cas", "rput", "rget", "rac
 LAYOUTS = ("vector", "subarray", "indexed")
 
 COPY_BOUND_BYTES = 1 << 10
-RENDEZVOUS_BYTES = 256 << 10
+BARE_COPY_BYTES = 64 << 10  # from here on the binding layer's share is lost in memcpy's
+RENDEZVOUS_BYTES = 1 << 20
 # The words that floors/binding.c has a bare form of.
 BARE_WORDS = {
     *CALLS, "nothing", "replace", "no_op", "contended", "mutual", "flush", "flush_all",
@@ -75,22 +76,31 @@ class Case:
 
     def floor(self, one_node: bool) -> "Case | None":
         """The case of the floors program that this one cannot beat."""
-        if self.target_absent or self.has("threads", "contended") and not self.single_word:
+        if self.target_absent or self.has("threads"):
             return None
-        round_trip = self.has(*CALLS) and self.has(*ROUND_TRIP_EPOCHS)
-        if not one_node:
-            if not round_trip or self.has("contended"):
-                return None
-            large = self.size >= RENDEZVOUS_BYTES
-            return Case("allocate", ("ucx", "rendezvous") if large else ("ucx",), self.size)
+        return self._node_floor() if one_node else self._network_floor()
+
+    @property
+    def _round_trip(self) -> bool:
+        return self.has(*CALLS) and self.has(*ROUND_TRIP_EPOCHS)
+
+    def _node_floor(self) -> "Case | None":
+        mapped = FLAVOR_GROUPS[self.flavor] != "malloc memory"
+        words = self.without("multiple").words
+        plain_copy = self.has("put", "get", "rput", "rget") and self.size < BARE_COPY_BYTES
+        if mapped and BARE_WORDS.issuperset(words) and (self.size == 8 or plain_copy):
+            return Case("allocate", words, self.size)
         if self.copy_bound:
             return Case("allocate", ("memcpy",), self.size)
-        if self.has(*LAYOUTS):
+        if self.contiguous and self._round_trip and (not mapped or self.has("pscw")):
+            return Case("allocate", ("cache_line",), 8)
+        return None
+
+    def _network_floor(self) -> "Case | None":
+        if not self._round_trip:
             return None
-        if FLAVOR_GROUPS[self.flavor] == "malloc memory" or self.has("pscw"):
-            return Case("allocate", ("cache_line",), 8) if round_trip else None
-        words = self.without("multiple").without("double").words
-        return Case("allocate", words, 8) if BARE_WORDS.issuperset(words) else None
+        large = self.size >= RENDEZVOUS_BYTES
+        return Case("allocate", ("ucx", "rendezvous") if large else ("ucx",), self.size)
 
 
 def size_text(size: int) -> str:

@@ -82,7 +82,7 @@ def _run(site: Site, given: Namespace) -> int:
                         given.cache.absolute())
     try:
         result = Runner(site, settings, progress).run(
-            contestants, peers.parse("sm", installations), planned)
+            contestants, peers.parse(peers.FLOOR_PEER, installations), planned)
     finally:
         progress.clear()
     if given.json:

@@ -7,16 +7,17 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from types import TracebackType
+from pathlib import Path
 
 from .results import CRASHED, HUNG, OK, UNSUPPORTED, WRONG
 
 GRACE_SECONDS = 2
 # The lines of a failed job's output that say most, best first.
 CAUSES = (r"^measure: (.*)", r"(Caught signal \d+ \([^:)]*\)?)", r"Signal: (.*)", r"(MPI_ERR_.*)",
+          r"(Fatal error in .*)",
           r"(A requested component was not found)", r"(?i)^(.*(?:assert|error|fail).*)",
           r"^(.*\w.*)")
 
@@ -32,10 +33,9 @@ class Outcome:
 class Job:
     """A launcher and its processes. It ends with the block, whatever state they are in."""
 
-    def __init__(self, command: Sequence[str], environment: Mapping[str, str],
-                 timeout: float) -> None:
+    def __init__(self, command: Sequence[str], environment: Mapping[str, str]) -> None:
         self.timed_out = False
-        self._timeout = timeout
+        self._unread = b""
         self._errors = tempfile.TemporaryFile()
         self._process = subprocess.Popen(
             command, env={**os.environ, **environment}, stdin=subprocess.DEVNULL,
@@ -44,39 +44,58 @@ class Job:
     def __enter__(self) -> "Job":
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None,
-                 trace: TracebackType | None) -> None:
+    def __exit__(self, *_exception: object) -> None:
         # A launcher passes SIGTERM on to its ranks; SIGKILL alone would orphan them.
         with self._errors, self._process:
             for ending in (signal.SIGTERM, signal.SIGKILL):
-                with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+                if self._process.poll() is None:
                     os.killpg(self._process.pid, ending)
-                    self._process.wait(GRACE_SECONDS)
+                    self.wait()
 
-    def lines(self) -> Iterator[str]:
-        """Ends when the job does, or when it has reported no case for too long."""
+    def wait(self) -> None:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(GRACE_SECONDS)
+
+    def lines(self, timeout: float) -> Iterator[str]:
+        """Goes on from the last line read, until the job ends or the time is up."""
         assert self._process.stdout
         pipe = self._process.stdout.fileno()
-        pending = b""
-        deadline = time.monotonic() + self._timeout
-        while select.select([pipe], [], [], max(0, deadline - time.monotonic()))[0]:
-            chunk = os.read(pipe, 1 << 16)
-            if not chunk:
-                with suppress(subprocess.TimeoutExpired):
-                    self._process.wait(GRACE_SECONDS)
-                return
-            *complete, pending = (pending + chunk).split(b"\n")
-            for line in complete:
-                if line.startswith((b"job ", b"case ")):
-                    deadline = time.monotonic() + self._timeout
+        deadline = time.monotonic() + timeout
+        while True:
+            while b"\n" in self._unread:
+                line, _, self._unread = self._unread.partition(b"\n")
                 yield line.decode(errors="replace").strip()
-            if time.monotonic() > deadline:
-                break
-        self.timed_out = True
+            left = deadline - time.monotonic()
+            self.timed_out = left <= 0 or not select.select([pipe], [], [], left)[0]
+            chunk = b"" if self.timed_out else os.read(pipe, 1 << 16)
+            if not chunk:
+                return
+            self._unread += chunk
 
     def errors(self) -> str:
-        self._errors.seek(0)
-        return self._errors.read(1 << 20).decode(errors="replace")
+        return os.pread(self._errors.fileno(), 1 << 20, 0).decode(errors="replace")
+
+
+@dataclass(frozen=True)
+class Turns:
+    """Makes a job sleep before each case: its ranks wait for a byte each from a FIFO."""
+
+    folder: Path
+    ranks: int
+
+
+@contextmanager
+def _gate(turns: Turns | None) -> Iterator[tuple[list[str], Callable[[], object]]]:
+    """Gives the program's options, and a function that lets it run one case."""
+    if not turns:
+        yield [], lambda: None
+        return
+    with tempfile.TemporaryDirectory(dir=turns.folder) as folder:
+        path = Path(folder, "turns")
+        os.mkfifo(path)
+        tokens = bytes(turns.ranks)
+        with path.open("r+b", buffering=0) as fifo:
+            yield ["--turns", str(path)], lambda: fifo.write(tokens)
 
 
 def cause_in(output: str) -> str:
@@ -94,22 +113,41 @@ def _outcome(line: str) -> Outcome | None:
     return Outcome(match[1], match[2], {name: float(value) for name, value in pairs})
 
 
+def _await_outcome(job: Job, case: str, timeout: float) -> Outcome:
+    for line in job.lines(timeout):
+        outcome = _outcome(line)
+        if outcome and outcome.case == case:
+            return outcome
+    return _failure(job, case, timeout)
+
+
+def _failure(job: Job, case: str, timeout: float) -> Outcome:
+    if job.timed_out:
+        return Outcome(case, HUNG, detail=f"no answer in {timeout:.0f} s")
+    job.wait()
+    return Outcome(case, CRASHED, detail=cause_in(job.errors()))
+
+
 def run_cases(command: Sequence[str], environment: Mapping[str, str], cases: Sequence[str],
-              timeout: float) -> Iterator[Outcome]:
-    """Yields one outcome for each case, in order."""
+              timeout: float, turns: Turns | None) -> Generator[Outcome, None, None]:
+    """Yields an outcome for each case, in order. With turns, nothing runs between the yields."""
     waiting = list(cases)
     while waiting:
-        started = False
-        with Job([*command, *waiting], environment, timeout) as job:
-            for line in job.lines():
-                started |= line.startswith("job ")
-                outcome = _outcome(line)
-                if outcome and waiting and outcome.case == waiting[0]:
-                    waiting.pop(0)
-                    yield outcome
-            status = HUNG if job.timed_out else CRASHED
-            detail = f"no answer in {timeout:g} s" if job.timed_out else cause_in(job.errors())
-        # A job that never began would fare no better with the next case.
-        for case in waiting[:1 if started else None]:
-            waiting.remove(case)
-            yield Outcome(case, status, detail=detail if started else f"at start: {detail}")
+        with (_gate(turns) as (options, grant),
+              Job([*command, *options, *waiting], environment) as job):
+            if not any(line.startswith("job ") for line in job.lines(timeout)):
+                # It would fare no better with the next case.
+                failure = _failure(job, "", timeout)
+                last = [Outcome(case, failure.status, detail=f"at start: {failure.detail}")
+                        for case in waiting]
+                waiting.clear()
+            while waiting:
+                grant()
+                last = [_await_outcome(job, waiting.pop(0), timeout)]
+                if last[0].status in (CRASHED, HUNG):
+                    break
+                if waiting:
+                    yield last[0]
+                else:
+                    job.wait()
+        yield from last

@@ -12,6 +12,8 @@ from .installations import MPICH, Installation
 # A setting that begins with one of these is a parameter's full name; any other is the component's.
 FRAMEWORKS = ("osc", "pml", "btl", "mtl", "coll", "op", "mpi", "mpool", "smsc", "opal", "mca")
 DEFAULT_VARIANTS = ("newrma+transfers=native+atomics=ucx", "newrma+progress_thread=0")
+# With its default segments of 8 KiB, UCX over TCP is slower than some peers, and so no floor.
+FLOOR_PEER = "sm+UCX_TCP_TX_SEG_SIZE=256k+UCX_TCP_RX_SEG_SIZE=256k"
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def parse(text: str, installations: Sequence[Installation]) -> Peer:
 
 def _stock_components(installation: Installation) -> tuple[str, ...]:
     if installation.family == MPICH:
-        return ("ucx",)
+        return ("ucx", "ofi")
     has_pt2pt = int(installation.version.partition(".")[0]) < 5
     return ("sm", "rdma", "ucx", "pt2pt") if has_pt2pt else ("sm", "rdma", "ucx")
 

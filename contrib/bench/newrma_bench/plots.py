@@ -1,4 +1,6 @@
 """The report's figures."""
+# Debian 12's matplotlib has no type annotations.
+# mypy: disable-error-code="import"
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,7 +10,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .analysis import GOAL_RATIO, Row, fastest
+from .analysis import GOAL_RATIO, Row
 from .cases import Case, size_text
 from .summary import Summary
 from .tables import duration
@@ -73,7 +75,7 @@ def _times(summary: Summary, placement: str, rows: Sequence[Row]) -> Figure:
     figure, axes = _case_list(rows, f"Time for one operation on {placement} (left is faster)")
     for peer in _contestants(summary, placement):
         points = [(median(found.ns), line) for line, row in enumerate(rows)
-                  if (found := fastest([row.by_peer.get(peer)]))]
+                  if (found := row.timed(peer))]
         if points:
             axes.plot(*zip(*points), linestyle="", **_style(summary, peer))
     floors = [(median(row.floor.ns), line) for line, row in enumerate(rows) if row.floor]
@@ -105,7 +107,7 @@ def _sizes(summary: Summary, placement: str, series: dict[str, list[Row]]) -> Fi
         axes = figure.add_subplot(lines, columns, index)
         for peer in _contestants(summary, placement):
             points = [_rate(row.case, found.ns) for row in rows
-                      if (found := fastest([row.by_peer.get(peer)]))]
+                      if (found := row.timed(peer))]
             if points:
                 axes.plot(*zip(*points), **_style(summary, peer))
         floors = [_rate(row.case, row.floor.ns) for row in rows if row.floor]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from statistics import geometric_mean, median
 
 from . import BenchError
-from .analysis import Estimate, Row, fastest, paired_ratio
-from .results import FAILURES, OK
+from .analysis import Estimate, Row, paired_ratio
+from .results import FAILURES, FLOOR, OK
 from .tables import Table, digits
 
 PASSED, FAILED, SLOWER = ("passed", "failed", "slower")
@@ -24,15 +24,17 @@ class Finding:
 
 def _slowdown(stored: Row, current: Row) -> Estimate | None:
     """Takes the median over the yardsticks that both runs have, so one erratic peer is ignored."""
-    yardsticks = [(fastest([stored.by_peer.get(rival.name)]),
-                   fastest([current.by_peer.get(rival.name)])) for rival in current.rivals]
     changes = []
-    for then, now in (*yardsticks, (stored.floor, current.floor)):
+    for yardstick in (FLOOR, *(rival.name for rival in current.rivals)):
+        then, now = stored.timed(yardstick), current.timed(yardstick)
         if then and now and stored.ours and current.ours:
             before, after = paired_ratio(then, stored.ours), paired_ratio(now, current.ours)
             changes.append((before.low / after.high, before.value / after.value,
                             before.high / after.low))
-    return Estimate(*map(median, zip(*changes))) if changes else None
+    if not changes:
+        return None
+    low, value, high = (median(column) for column in zip(*changes))
+    return Estimate(low, value, high)
 
 
 def _findings(stored: Sequence[Row], current: Sequence[Row], tolerance: float) -> Iterator[Finding]:

@@ -36,7 +36,7 @@ class CaseRecord:
     placement: str
     name: str
     group: str
-    floor: str  # a case of the peer "floor", or empty
+    floor: str  # what the peer "floor" ran for this case, or empty
 
 
 @dataclass

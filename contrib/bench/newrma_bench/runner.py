@@ -1,18 +1,22 @@
-"""Runs every peer once a round, in rotating order, so that drift touches all alike."""
+"""Runs the rounds. Peers run each case one right after another, so drift touches all alike."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from datetime import datetime, timezone
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 from . import BenchError, machine
 from .cases import Case
 from .installations import OPEN_MPI
-from .jobs import Job, Outcome, cause_in, run_cases
+from .jobs import Job, Outcome, Turns, cause_in, run_cases
 from .launchers import launcher
 from .peers import Peer
-from .placements import Placement
+from .placements import HOSTFILE, Placement
 from .progress import Progress
 from .results import FLOOR, OK, CaseRecord, Measurement, PeerRecord, PlacementRecord, Results
 from .site import Site
@@ -31,13 +35,23 @@ class Settings:
     cache: Path
 
 
-@dataclass(frozen=True)
-class Entry:
-    """What one peer has to run in one placement."""
-
+class Step(NamedTuple):
     peer: Peer
-    program: Path
-    cases: tuple[Case, ...]
+    case: Case
+    program_case: Case  # what the program is asked to run: the case itself, or its floor
+
+
+def schedule(peers: Sequence[Peer], floor_peer: Peer, cases: Iterable[Case], one_node: bool,
+             shift: int) -> list[Step]:
+    """Case by case, each with its floor. The shift rotates the order of the peers."""
+    order = deque(peers)
+    order.rotate(-shift)
+    steps = []
+    for case in cases:
+        steps += [Step(peer, case, case) for peer in order if peer.runs(case)]
+        if floor := case.floor(one_node):
+            steps.append(Step(floor_peer, case, floor))
+    return steps
 
 
 def loaded_components(peer: Peer, output: str) -> set[str]:
@@ -52,18 +66,22 @@ class Runner:
         self._site = site
         self._settings = settings
         self._progress = progress
+        self._programs: dict[Peer, Path] = {}
         self._measurements: dict[tuple[str, str, str], Measurement] = {}
 
     def run(self, peers: Sequence[Peer], floor_peer: Peer, plan: Plan) -> Results:
-        programs = {peer: self._build(peer) for peer in peers}
-        records = [self._probe(peer, programs[peer], next(iter(plan))) for peer in peers]
-        entries = {placement: list(self._entries(programs, floor_peer, placement, cases))
-                   for placement, cases in plan.items()}
-        for number in range(self._settings.rounds):
-            for placement, order in entries.items():
-                shift = number * len(order) // self._settings.rounds
-                for entry in order[shift:] + order[:shift]:
-                    self._run_entry(entry, placement, number)
+        floor_peer = replace(floor_peer, name=FLOOR)
+        self._programs = {peer: self._build(peer) for peer in peers}
+        self._programs[floor_peer] = self._site.floors
+        records = [self._probe(peer, next(iter(plan))) for peer in peers]
+        rounds = self._settings.rounds
+        # The thread level is a whole job's, so threaded cases go in jobs of their own.
+        for number, placement, threaded in product(range(rounds), plan, (False, True)):
+            if cases := [case for case in plan[placement] if case.threaded == threaded]:
+                self._progress.stage(f"round {number + 1} of {rounds}, {placement.name}"
+                                     + ", threads" * threaded)
+                self._run_steps(placement, schedule(peers, floor_peer, cases, placement.one_node,
+                                                    number * len(peers) // rounds))
         return Results(
             run={"tool_version": self._site.version, "mode": self._settings.mode,
                  "date": datetime.now(timezone.utc).isoformat(timespec="seconds"),
@@ -80,13 +98,13 @@ class Runner:
         self._progress.step(f"building for {peer.name}")
         return peer.installation.build(self._site.sources, self._settings.cache)
 
-    def _probe(self, peer: Peer, program: Path, placement: Placement) -> PeerRecord:
+    def _probe(self, peer: Peer, placement: Placement) -> PeerRecord:
         """A job of its own, since the diagnostics would disturb the timing."""
         self._progress.stage(f"checking {peer.name}")
         start = launcher(self._site, peer, placement)
-        with Job([*start.command, str(program), "--iterations", "1", PROBE_CASE],
-                 start.environment | PROBE_SETTINGS, self._settings.timeout) as job:
-            output = "\n".join(job.lines()) + "\n" + job.errors()
+        with Job([*start.command, str(self._programs[peer]), "--iterations", "1", PROBE_CASE],
+                 start.environment | PROBE_SETTINGS) as job:
+            output = "\n".join(job.lines(self._settings.timeout)) + "\n" + job.errors()
         shape = re.search(r"^job ranks=(\d+) nodes=(\d+)", output, re.MULTILINE)
         expected = (placement.ranks, len(placement.hosts) or 1)
         if shape and tuple(map(int, shape.groups())) != expected:
@@ -100,33 +118,32 @@ class Runner:
         return PeerRecord(peer.name, home.family, home.version, home.ucx_version(), peer.component,
                           dict(peer.environment), verified)
 
-    def _entries(self, programs: Mapping[Peer, Path], floor_peer: Peer, placement: Placement,
-                 cases: Mapping[Case, str]) -> Iterator[Entry]:
-        for peer, program in programs.items():
-            yield Entry(peer, program, tuple(filter(peer.runs, cases)))
-        floors = dict.fromkeys(case.floor(placement.one_node) for case in cases)
-        yield Entry(replace(floor_peer, name=FLOOR), self._site.floors,
-                    tuple(floor for floor in floors if floor))
+    def _measurement(self, placement: Placement, step: Step) -> Measurement:
+        key = (placement.name, str(step.case), step.peer.name)
+        return self._measurements.setdefault(key, Measurement(*key))
 
-    def _run_entry(self, entry: Entry, placement: Placement, number: int) -> None:
-        def measurement(case: str) -> Measurement:
-            key = (placement.name, case, entry.peer.name)
-            return self._measurements.setdefault(key, Measurement(*key))
-
+    def _run_steps(self, placement: Placement, steps: Sequence[Step]) -> None:
+        """Keeps a job for each peer. On this machine they take turns; elsewhere each runs whole."""
         # A case that was refused or has failed is not tried again.
-        cases = [case for case in entry.cases if measurement(str(case)).status == OK]
-        if cases:
-            self._progress.stage(f"round {number + 1} of {self._settings.rounds}, "
-                                 f"{placement.name}, {entry.peer.name}")
-        start = launcher(self._site, entry.peer, placement)
-        command = [*start.command, str(entry.program), "--seconds", str(self._settings.seconds)]
-        # The thread level is a whole job's.
-        for threaded in (False, True):
-            names = [str(case) for case in cases if case.threaded == threaded]
-            outcomes = run_cases(command, start.environment, names, self._settings.timeout)
-            for done, outcome in enumerate(outcomes, 1):
-                self._progress.step(f"{done}/{len(names)} {outcome.case}")
-                _record(measurement(outcome.case), outcome)
+        steps = [step for step in steps if self._measurement(placement, step).status == OK]
+        peers = list(dict.fromkeys(step.peer for step in steps))
+        turns = None
+        if placement.name == HOSTFILE:
+            steps.sort(key=lambda step: peers.index(step.peer))
+        else:
+            turns = Turns(self._settings.cache, placement.ranks)
+        with ExitStack() as stack:
+            jobs = {}
+            for peer in peers:
+                start = launcher(self._site, peer, placement)
+                command = [*start.command, str(self._programs[peer]),
+                           "--seconds", str(self._settings.seconds)]
+                names = [str(step.program_case) for step in steps if step.peer == peer]
+                jobs[peer] = stack.enter_context(closing(
+                    run_cases(command, start.environment, names, self._settings.timeout, turns)))
+            for done, step in enumerate(steps):
+                self._progress.step(f"{done / len(steps):.0%} {step.case} {step.peer.name}")
+                _record(self._measurement(placement, step), next(jobs[step.peer]))
 
 
 def _record(measurement: Measurement, outcome: Outcome) -> None:

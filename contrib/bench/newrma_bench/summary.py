@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
-from .analysis import GOAL_OVER_FLOOR, GOAL_RATIO, Estimate, Mean, Row, fastest, mean_ratio
-from .cases import FLAVOR_GROUPS, Case, floor_kind
-from .results import FAILURES, FLOOR, OK, Measurement, PeerRecord, Results
+from .analysis import GOAL_OVER_FLOOR, GOAL_RATIO, Estimate, Mean, Row, mean_ratio
+from .cases import FLAVOR_GROUPS, Case
+from .results import FAILURES, OK, Measurement, PeerRecord, Results
 from .tables import Table, digits, duration
 
 WORST_GAPS = 25
@@ -32,7 +32,7 @@ def _case_cells(row: Row) -> list[str]:
             row.best.peer if row.best else "", _time(row.best), _spread(row.best),
             digits(ratio.value) if ratio else "",
             f"{digits(ratio.low)}-{digits(ratio.high)}{' LOST' * row.lost}" if ratio else "",
-            _time(row.floor), floor_kind(Case.parse(row.floor.case)) if row.floor else "",
+            _time(row.floor), row.floor_kind,
             digits(row.over_floor) if row.over_floor else ""]
 
 
@@ -90,7 +90,7 @@ class Summary:
         rows = []
         for row in self.scored:
             if not row.one_node and row.case.single_word:
-                found = (fastest([row.by_peer.get(name)]) for name in peers)
+                found = (row.timed(name) for name in peers)
                 rows.append([row.placement, str(row.case),
                              *(f"{median(one.segments):.2f}" if one else "" for one in found)])
         return Table("TCP segments that the origin's host sends for one operation",
@@ -105,14 +105,12 @@ class Summary:
                      ("placement", "case", "peer", ">median", ">99th percentile"), rows)
 
     def _failures(self) -> Table:
-        shown = {(row.placement, str(row.case)) for row in self.rows}
         cases = defaultdict(list)
-        for found in self.results.measurements:
-            if found.status in FAILURES and (found.peer == FLOOR
-                                             or (found.placement, found.case) in shown):
+        for found in (found for row in self.rows for found in row.by_peer.values()):
+            if found.status in FAILURES:
                 cases[found.peer, found.placement, found.status, found.detail].append(found.case)
-        rows = [[peer, placement, status, names[0] + f" and {len(names) - 1} more" * (len(names) > 1),
-                 detail] for (peer, placement, status, detail), names in cases.items()]
+        rows = [[peer, placement, status, first + f" and {len(more)} more" * bool(more), detail]
+                for (peer, placement, status, detail), (first, *more) in cases.items()]
         return Table("Failures", ("peer", "placement", "status", "case", "cause"), sorted(rows))
 
     def _gaps(self) -> Table:
@@ -157,9 +155,7 @@ class Summary:
                 lambda row: row.best_of("sm"))
         for kind in ("binding", "memcpy", "cache_line", "ucx"):
             yield f"floor: {kind}", mean_ratio(
-                (row for row in self.scored
-                 if row.floor and floor_kind(Case.parse(row.floor.case)) == kind),
-                lambda row: row.floor)
+                (row for row in self.scored if row.floor_kind == kind), lambda row: row.floor)
 
     def _own_lines(self) -> Iterator[Line]:
         ours = {(row.placement, row.case): row.ours for row in self.rows}
@@ -180,4 +176,4 @@ class Summary:
         for peer in self.results.peers:
             if peer != self.subject and peer not in rivals:
                 yield f"{self.subject.name}, {peer.name}", mean_ratio(
-                    self.scored, lambda row: fastest([row.by_peer.get(peer.name)]))
+                    self.scored, lambda row: row.timed(peer.name))
