@@ -1,0 +1,41 @@
+/* Busy waiting for a holder that is running our code, in this process or in another. */
+#ifndef NEWRMA_BASE_SPIN_H
+#define NEWRMA_BASE_SPIN_H
+
+#include "base/compiler.h"
+
+#include <sched.h>
+
+#define NEWRMA_SPINS_BEFORE_YIELD 64
+
+/* One turn of a wait. It comes to yield, since the holder may need this very core. */
+NEWRMA_INLINE void newrma_spin(unsigned *turns)
+{
+    if (++*turns > NEWRMA_SPINS_BEFORE_YIELD) {
+        sched_yield();
+        return;
+    }
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+/* ThreadSanitizer ignores fences, which only order memory among processes here. */
+#if defined(__SANITIZE_THREAD__) && !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wtsan"
+#endif
+
+/* Orders all earlier loads and stores before all later ones. */
+NEWRMA_INLINE void newrma_full_fence(void)
+{
+#if defined(__x86_64__)
+    /* Below the stack pointer, so that the return address does not wait for it. */
+    __asm__ volatile("lock addl $0, -4(%%rsp)" ::: "memory", "cc");
+#else
+    atomic_thread_fence(memory_order_seq_cst);
+#endif
+}
+
+#endif
