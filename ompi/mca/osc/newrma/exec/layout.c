@@ -1,0 +1,189 @@
+#include "exec/layout.h"
+
+#include "base/system.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* An index pays while an average span has no more units than this. */
+#define UNITS_PER_SPAN 24
+
+static bool has_inline_spans(const newrma_layout_t *layout)
+{
+    return layout->spans == layout->inline_spans;
+}
+
+static bool grow(newrma_layout_t *layout)
+{
+    bool was_inline = has_inline_spans(layout);
+    newrma_span_t *spans =
+        reallocarray(was_inline ? NULL : layout->spans, 2 * layout->capacity, sizeof *spans);
+    if (NULL == spans) {
+        layout->out_of_memory = true;
+        return false;
+    }
+    if (was_inline) {
+        memcpy(spans, layout->inline_spans, sizeof layout->inline_spans);
+    }
+    layout->spans = spans;
+    layout->capacity *= 2;
+    return true;
+}
+
+static bool merge(newrma_span_t *last, const newrma_span_t *next)
+{
+    if (1 == last->count && 1 == next->count && last->start + last->length == next->start) {
+        last->length += next->length;
+        return true;
+    }
+    ptrdiff_t stride = 1 == last->count ? (ptrdiff_t) (next->start - last->start) : last->stride;
+    if (last->length != next->length || (next->count > 1 && next->stride != stride)
+        || last->start + last->count * (size_t) stride != next->start) {
+        return false;
+    }
+    last->stride = stride;
+    last->count += next->count;
+    return true;
+}
+
+void newrma_layout_append(newrma_layout_t *layout, newrma_span_t span)
+{
+    if (0 == span.length || 0 == span.count) {
+        return;
+    }
+    if (span.length == (size_t) span.stride) {
+        span = newrma_span_dense(span.start, newrma_span_bytes(&span), 1);
+    }
+    if (layout->span_count > 0 && merge(&layout->spans[layout->span_count - 1], &span)) {
+        return;
+    }
+    if (layout->span_count < layout->capacity || grow(layout)) {
+        layout->spans[layout->span_count++] = span;
+    }
+}
+
+bool newrma_layout_fold(newrma_layout_t *layout, size_t times, ptrdiff_t stride)
+{
+    if (1 != layout->span_count || 1 != layout->repeats) {
+        return false;
+    }
+    newrma_span_t span = layout->spans[0];
+    if (1 != span.count && span.count * (size_t) span.stride != (size_t) stride) {
+        return false;
+    }
+    span.stride = 1 == span.count ? stride : span.stride;
+    span.count *= times;
+    layout->span_count = 0;
+    newrma_layout_append(layout, span);
+    return true;
+}
+
+void newrma_layout_append_repeated(newrma_layout_t *layout, const newrma_layout_t *body,
+                                   size_t times, ptrdiff_t stride)
+{
+    layout->out_of_memory |= body->out_of_memory;
+    for (size_t time = 0; time < times && !layout->out_of_memory; time++) {
+        for (size_t repeat = 0; repeat < body->repeats; repeat++) {
+            for (size_t i = 0; i < body->span_count; i++) {
+                newrma_span_t span = body->spans[i];
+                span.start += time * (size_t) stride + repeat * (size_t) body->repeat_stride;
+                newrma_layout_append(layout, span);
+            }
+        }
+    }
+}
+
+static size_t common_divisor(size_t a, size_t b)
+{
+    while (0 != b) {
+        size_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+/* Writes each unit's distance from the first. False if one is too far for an index. */
+static bool fill_index(const newrma_layout_t *layout, size_t unit, newrma_index_t *index)
+{
+    for (size_t i = 0; i < layout->span_count; i++) {
+        const newrma_span_t *span = &layout->spans[i];
+        for (size_t block = 0; block < span->count; block++) {
+            uintptr_t start = newrma_span_block(span, block) - layout->spans[0].start;
+            for (size_t within = 0; within < span->length; within += unit) {
+                ptrdiff_t distance = (ptrdiff_t) (start + within);
+                if (distance != (int32_t) distance) {
+                    return false;
+                }
+                *index++ = (int32_t) distance;
+            }
+        }
+    }
+    return true;
+}
+
+void newrma_layout_index(newrma_layout_t *layout)
+{
+    if (has_inline_spans(layout)) {
+        return;
+    }
+    size_t unit = layout->spans[0].length;
+    size_t bytes = 0;
+    for (size_t i = 0; i < layout->span_count; i++) {
+        if (unit != layout->spans[i].length) {
+            unit = common_divisor(layout->spans[i].length, unit);
+        }
+        bytes += newrma_span_bytes(&layout->spans[i]);
+    }
+    size_t units = bytes / unit;
+    if (0 == units || units > UNITS_PER_SPAN * layout->span_count) {
+        return;
+    }
+    /* One allocation holds the span and its index, so that it is freed like any other. */
+    newrma_span_t *indexed = malloc(sizeof *indexed + units * sizeof(newrma_index_t));
+    if (NULL == indexed || !fill_index(layout, unit, (newrma_index_t *) (indexed + 1))) {
+        free(indexed);
+        return;
+    }
+    *indexed = (newrma_span_t){.start = layout->spans[0].start,
+                               .length = unit,
+                               .count = units,
+                               .index = (newrma_index_t *) (indexed + 1)};
+    free(layout->spans);
+    layout->spans = indexed;
+    layout->span_count = layout->capacity = 1;
+}
+
+newrma_layout_t *newrma_layout_adopt(const newrma_layout_t *layout)
+{
+    newrma_layout_t *moved = newrma_allocated(malloc(sizeof *moved));
+    memcpy(moved, layout, sizeof *moved);
+    if (has_inline_spans(layout)) {
+        moved->spans = moved->inline_spans;
+    }
+    atomic_init(&moved->references, 1);
+    return moved;
+}
+
+newrma_layout_t *newrma_layout_retain(newrma_layout_t *layout)
+{
+    if (0 == NEWRMA_PEEK(&layout->references)) {
+        return newrma_layout_adopt(layout);
+    }
+    layout->references++;
+    return layout;
+}
+
+void newrma_layout_release(newrma_layout_t *layout)
+{
+    bool on_heap = 0 != NEWRMA_PEEK(&layout->references);
+    if (on_heap && 0 != --layout->references) {
+        return;
+    }
+    if (!has_inline_spans(layout)) {
+        free(layout->spans);
+    }
+    if (on_heap) {
+        free(layout);
+    }
+}

@@ -1,0 +1,82 @@
+/*
+ * The lock of MPI_Win_lock: one word for each target, which only its node's CPUs touch. Claiming
+ * never blocks, so a message handler can claim for a remote origin and try again later.
+ *
+ * Invariant: HELD is set only while no reader is counted, and a counted reader proceeds only while
+ * HELD is clear.
+ *
+ * Nobody starves. Writers take tickets. A reader that finds writers queued waits for one of them
+ * to have its turn, then counts itself in, which keeps the next writer out until it has read.
+ */
+#ifndef NEWRMA_EXEC_LOCK_H
+#define NEWRMA_EXEC_LOCK_H
+
+#include "base/compiler.h"
+
+typedef enum {
+    NEWRMA_UNLOCKED,
+    NEWRMA_SHARED,
+    NEWRMA_EXCLUSIVE,
+    /* MPI_Win_lock_all takes its targets in no set order, so it could deadlock with queued
+     * writers. It is a reader that passes them when its patience is over. */
+    NEWRMA_SHARED_IMPATIENT,
+    NEWRMA_LOCK_MODE_COUNT
+} newrma_lock_mode_t;
+
+/* From the lowest bit: the readers, HELD, the next ticket, and the ticket being served. */
+typedef _Atomic uint64_t newrma_lock_t;
+
+#define NEWRMA_LOCK_FIELD_BITS 21
+#define NEWRMA_LOCK_FIELD ((UINT64_C(1) << NEWRMA_LOCK_FIELD_BITS) - 1)
+#define NEWRMA_LOCK_HELD (UINT64_C(1) << NEWRMA_LOCK_FIELD_BITS)
+#define NEWRMA_LOCK_NEXT_SHIFT (NEWRMA_LOCK_FIELD_BITS + 1)
+#define NEWRMA_LOCK_SERVING_SHIFT (NEWRMA_LOCK_NEXT_SHIFT + NEWRMA_LOCK_FIELD_BITS)
+
+/* One origin's progress towards a lock. Starts as all zero but for the mode. */
+typedef struct {
+    uint8_t mode;
+    enum { NEWRMA_CLAIM_NEW, NEWRMA_CLAIM_QUEUED, NEWRMA_CLAIM_COUNTED } stage;
+    uint64_t ticket; /* a writer's own; for a reader, the one being served when it came */
+    uint64_t patience_ends;
+} newrma_claim_t;
+
+NEWRMA_INLINE uint64_t newrma_lock_next(uint64_t word)
+{
+    return word >> NEWRMA_LOCK_NEXT_SHIFT & NEWRMA_LOCK_FIELD;
+}
+
+NEWRMA_INLINE uint64_t newrma_lock_serving(uint64_t word)
+{
+    return word >> NEWRMA_LOCK_SERVING_SHIFT;
+}
+
+NEWRMA_INLINE uint64_t newrma_lock_with_ticket_taken(uint64_t word)
+{
+    uint64_t field = NEWRMA_LOCK_FIELD << NEWRMA_LOCK_NEXT_SHIFT;
+    return (word & ~field) | ((word + (UINT64_C(1) << NEWRMA_LOCK_NEXT_SHIFT)) & field);
+}
+
+/* Takes the lock if that needs no waiting. Leaves no trace otherwise. */
+NEWRMA_INLINE bool newrma_lock_try(newrma_lock_t *lock, newrma_lock_mode_t mode)
+{
+    uint64_t word = NEWRMA_PEEK(lock);
+    bool exclusive = NEWRMA_EXCLUSIVE == mode;
+    return newrma_lock_next(word) == newrma_lock_serving(word)
+           && !(exclusive && 0 != (word & NEWRMA_LOCK_FIELD))
+           && atomic_compare_exchange_strong(
+               lock, &word,
+               exclusive ? newrma_lock_with_ticket_taken(word) | NEWRMA_LOCK_HELD : word + 1);
+}
+
+/* Advances a claim. Once begun, it must be repeated until it returns true. */
+bool newrma_lock_claim(newrma_lock_t *lock, newrma_claim_t *claim);
+
+/* Also a full fence: the epoch's accesses are complete before the lock is seen free. */
+NEWRMA_INLINE void newrma_lock_release(newrma_lock_t *lock, newrma_lock_mode_t mode)
+{
+    atomic_fetch_add(lock, NEWRMA_EXCLUSIVE == mode
+                               ? (UINT64_C(1) << NEWRMA_LOCK_SERVING_SHIFT) - NEWRMA_LOCK_HELD
+                               : UINT64_MAX);
+}
+
+#endif
