@@ -1,0 +1,42 @@
+/* An endpoint sends messages to one process, by ring or by UCX. All calls need the engine lock. */
+#ifndef NEWRMA_LINK_ENDPOINT_H
+#define NEWRMA_LINK_ENDPOINT_H
+
+#include "link/engine.h"
+
+typedef struct newrma_endpoint {
+    newrma_outbox_t outbox; /* no inbox: UCX */
+    newrma_connection_t connection;
+    size_t max_body;
+    size_t batch_bytes;          /* a body of small records is best sent at this size */
+    const char *_Atomic failure; /* the cause, once nothing gets through any more */
+    STAILQ_HEAD(, newrma_message) backlog;
+    LIST_ENTRY(newrma_endpoint) backlogged;
+    char address[];
+} newrma_endpoint_t;
+
+/* Returns NULL and sets errno. */
+newrma_endpoint_t *newrma_endpoint_by_ring(newrma_place_t inbox);
+
+/* Connects on first use. */
+newrma_endpoint_t *newrma_endpoint_by_ucx(const void *address, size_t length);
+
+/* Ends all that is in flight, with no word to the peer. Afterwards it can be freed with free. */
+void newrma_endpoint_close(newrma_endpoint_t *endpoint);
+
+NEWRMA_INLINE bool newrma_endpoint_is_ring(const newrma_endpoint_t *endpoint)
+{
+    return NULL != endpoint->outbox.inbox;
+}
+
+newrma_failure_t newrma_endpoint_fail;
+
+/* NULL after a failure. Not from a message handler. */
+newrma_connection_t newrma_endpoint_connection(newrma_endpoint_t *endpoint);
+
+/* Takes the message over and never waits: what cannot leave now leaves in a later poll. */
+void newrma_endpoint_send(newrma_endpoint_t *endpoint, newrma_message_t *message);
+
+int newrma_endpoints_send_backlogs(void);
+
+#endif

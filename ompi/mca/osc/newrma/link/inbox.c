@@ -1,0 +1,180 @@
+#include "link/inbox.h"
+
+#include "base/spin.h"
+#include "base/system.h"
+#include "exec/copy.h"
+#include "memory/heap.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+/* A poll leaves a busy ring after this many, so that other rings and links get their turn. */
+#define FRAMES_PER_POLL 8
+#define ALIGNED_BODY 256
+
+typedef struct {
+    _Atomic uint64_t stamp;
+    uint32_t head_length; /* 0: the stream continues at the start of the ring */
+    uint32_t body_length;
+    char head[];
+} frame_t;
+
+/* A small body shares the first cache line, and a large one starts its own. */
+NEWRMA_INLINE size_t body_offset(size_t head_length, size_t body_length)
+{
+    return body_length < ALIGNED_BODY ? sizeof(frame_t) + head_length : NEWRMA_CACHE_LINE;
+}
+
+NEWRMA_INLINE size_t frame_size(size_t head_length, size_t body_length)
+{
+    return newrma_round_up(body_offset(head_length, body_length) + body_length, NEWRMA_CACHE_LINE);
+}
+
+NEWRMA_INLINE frame_t *frame_at(newrma_ring_t *ring, uint64_t position)
+{
+    return (frame_t *) (void *) (ring->frames + position % NEWRMA_RING_BYTES);
+}
+
+NEWRMA_INLINE size_t room_to_end(uint64_t position)
+{
+    return NEWRMA_RING_BYTES - position % NEWRMA_RING_BYTES;
+}
+
+bool newrma_inbox_create(newrma_inbox_reader_t *reader, unsigned senders)
+{
+    newrma_inbox_t *inbox =
+        newrma_heap_allocate(sizeof *inbox + senders * sizeof(newrma_ring_t), NEWRMA_HEAP_ZEROED);
+    if (NULL == inbox) {
+        senders = 0;
+        inbox = newrma_heap_allocate_anywhere(sizeof *inbox, NEWRMA_HEAP_ZEROED);
+    }
+    int ends[2];
+    if (NULL == inbox || 0 != pipe2(ends, O_CLOEXEC | O_NONBLOCK)) {
+        newrma_heap_free(inbox);
+        return false;
+    }
+    inbox->salt = newrma_unique();
+    inbox->ring_count = senders;
+    inbox->doorbell = ends[0];
+    *reader = (newrma_inbox_reader_t){inbox, ends[0], ends[1]};
+    return true;
+}
+
+void newrma_inbox_destroy(newrma_inbox_reader_t *reader)
+{
+    /* A process that may still send to it holds a promise, and then its memory is never reused. */
+    if (0 == reader->inbox->promised) {
+        newrma_heap_free(reader->inbox);
+    }
+    close(reader->doorbell);
+    close(reader->doorbell_button);
+    reader->inbox = NULL;
+}
+
+bool newrma_outbox_open(newrma_outbox_t *outbox, newrma_place_t place)
+{
+    newrma_inbox_t *inbox = newrma_arena_map(place);
+    if (NULL == inbox) {
+        return false;
+    }
+    if (inbox->promised++ >= inbox->ring_count) {
+        errno = EUSERS;
+        return false;
+    }
+    int doorbell = newrma_open_descriptor_of(place.pid, inbox->doorbell);
+    if (doorbell < 0) {
+        return false;
+    }
+    *outbox = (newrma_outbox_t){.inbox = inbox, .doorbell = doorbell};
+    return true;
+}
+
+void newrma_outbox_close(newrma_outbox_t *outbox)
+{
+    close(outbox->doorbell);
+    outbox->doorbell = -1;
+}
+
+void newrma_doorbell_press(newrma_inbox_t *inbox, int doorbell)
+{
+    /* A full pipe wakes its reader too. */
+    if (atomic_exchange(&inbox->asleep, false) && write(doorbell, "", 1) < 0 && EAGAIN != errno) {
+        inbox->asleep = true;
+    }
+}
+
+NEWRMA_INLINE void publish(newrma_outbox_t *outbox, frame_t *frame, size_t size)
+{
+    /* Orders the frame's contents before its stamp. */
+    atomic_store_explicit(&frame->stamp, outbox->inbox->salt + outbox->written,
+                          memory_order_release);
+    outbox->written += size;
+}
+
+bool newrma_outbox_try_send(newrma_outbox_t *outbox, const newrma_message_t *message)
+{
+    if (NEWRMA_UNLIKELY(NULL == outbox->ring)) {
+        outbox->ring = &outbox->inbox->rings[outbox->inbox->in_use++];
+    }
+    size_t size = frame_size(message->head_length, message->body_length);
+    size_t skipped = size > room_to_end(outbox->written) ? room_to_end(outbox->written) : 0;
+    uint64_t end = outbox->written + skipped + size;
+    if (end - outbox->consumed > NEWRMA_RING_BYTES) {
+        outbox->consumed = atomic_load_explicit(&outbox->ring->consumed, memory_order_acquire);
+        if (end - outbox->consumed > NEWRMA_RING_BYTES) {
+            return false;
+        }
+    }
+    frame_t *frame = frame_at(outbox->ring, outbox->written);
+    if (0 != skipped) {
+        frame->head_length = 0;
+        publish(outbox, frame, skipped);
+        frame = frame_at(outbox->ring, outbox->written);
+    }
+    /* The body comes first, so that the polled line is taken from the reader only once. */
+    newrma_copy((char *) frame + body_offset(message->head_length, message->body_length),
+                message->body, message->body_length);
+    newrma_copy(frame->head, message->head, message->head_length);
+    frame->head_length = message->head_length;
+    frame->body_length = message->body_length;
+    publish(outbox, frame, size);
+    /* Orders the frame before the look at the sleeper. */
+    newrma_full_fence();
+    newrma_doorbell_ring(outbox->inbox, outbox->doorbell);
+    return true;
+}
+
+NEWRMA_INLINE int poll_ring(newrma_ring_t *ring, uint64_t salt, newrma_receive_t *receive)
+{
+    uint64_t position = NEWRMA_PEEK(&ring->consumed);
+    int frames = 0;
+    for (; frames < FRAMES_PER_POLL; frames++) {
+        frame_t *frame = frame_at(ring, position);
+        if (salt + position != atomic_load_explicit(&frame->stamp, memory_order_acquire)) {
+            break;
+        }
+        size_t head_length = frame->head_length;
+        size_t body_length = frame->body_length;
+        size_t size = frame_size(head_length, body_length);
+        if (0 == head_length || size > room_to_end(position)) {
+            size = room_to_end(position);
+        } else {
+            receive(frame->head, head_length,
+                    (char *) frame + body_offset(head_length, body_length), body_length);
+        }
+        position += size;
+        /* Orders our reads of the frame before the sender writes over it. */
+        atomic_store_explicit(&ring->consumed, position, memory_order_release);
+    }
+    return frames;
+}
+
+int newrma_inbox_poll(newrma_inbox_t *inbox, newrma_receive_t *receive)
+{
+    int frames = 0;
+    for (uint32_t i = 0, rings = inbox->in_use; i < rings; i++) {
+        frames += poll_ring(&inbox->rings[i], inbox->salt, receive);
+    }
+    return frames;
+}

@@ -1,0 +1,74 @@
+/*
+ * A process's inbox, in its arena: a ring for each local process that sends to it, and a doorbell.
+ *
+ * Ring invariant: a frame's stamp is written last, and is the inbox's random salt plus the frame's
+ * position in an endless stream. No older byte looks like it, so the reader polls the very line
+ * that carries the message, and nobody clears anything.
+ *
+ * Doorbell invariant: the sleeper sets `asleep` and then looks for work; a sender makes work and
+ * then looks at `asleep`. With a full fence in both, at least one sees the other.
+ */
+#ifndef NEWRMA_LINK_INBOX_H
+#define NEWRMA_LINK_INBOX_H
+
+#include "link/message.h"
+#include "memory/arena.h"
+
+#define NEWRMA_RING_BYTES ((size_t) 256 << 10)
+#define NEWRMA_RING_MAX_BODY ((size_t) 32 << 10)
+
+typedef struct {
+    _Alignas(NEWRMA_CACHE_LINE) _Atomic uint64_t consumed;
+    _Alignas(2 * NEWRMA_CACHE_LINE) char frames[NEWRMA_RING_BYTES];
+} newrma_ring_t;
+
+typedef struct {
+    uint64_t salt;
+    uint32_t ring_count;
+    int32_t doorbell;          /* the owner's descriptor of a pipe */
+    _Atomic uint32_t promised; /* rings that senders may ask for */
+    _Atomic uint32_t in_use;   /* rings that they did */
+    _Atomic bool asleep;
+    newrma_ring_t rings[];
+} newrma_inbox_t;
+
+/* The sending side of another process's inbox. */
+typedef struct {
+    newrma_inbox_t *inbox;
+    newrma_ring_t *ring; /* taken at the first message, so that the reader polls no idle ones */
+    uint64_t written;
+    uint64_t consumed; /* as last seen */
+    int doorbell;
+} newrma_outbox_t;
+
+/* The receiving side of the own. */
+typedef struct {
+    newrma_inbox_t *inbox;
+    int doorbell;
+    int doorbell_button;
+} newrma_inbox_reader_t;
+
+/* These two return false and set errno. With no room for rings, an inbox is only a doorbell. */
+bool newrma_inbox_create(newrma_inbox_reader_t *reader, unsigned senders);
+bool newrma_outbox_open(newrma_outbox_t *outbox, newrma_place_t inbox);
+
+void newrma_inbox_destroy(newrma_inbox_reader_t *reader);
+void newrma_outbox_close(newrma_outbox_t *outbox);
+
+/* Copies a message into the ring. False if it has no room now. */
+bool newrma_outbox_try_send(newrma_outbox_t *outbox, const newrma_message_t *message);
+
+/* Hands over some waiting messages and returns how many. */
+int newrma_inbox_poll(newrma_inbox_t *inbox, newrma_receive_t *receive);
+
+/* Wakes the inbox's sleeper, if any. A full fence must precede it for work in shared memory. */
+NEWRMA_COLD void newrma_doorbell_press(newrma_inbox_t *inbox, int doorbell);
+
+NEWRMA_INLINE void newrma_doorbell_ring(newrma_inbox_t *inbox, int doorbell)
+{
+    if (NEWRMA_UNLIKELY(inbox->asleep)) {
+        newrma_doorbell_press(inbox, doorbell);
+    }
+}
+
+#endif
