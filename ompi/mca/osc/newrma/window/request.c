@@ -1,0 +1,62 @@
+#include "window/request.h"
+
+#include "base/system.h"
+
+static newrma_request_t *finished_requests;
+
+static void drop(newrma_request_t *request)
+{
+    if (0 == --request->holders) {
+        OMPI_REQUEST_FINI(&request->super);
+        OBJ_DESTRUCT(&request->super);
+        free(request);
+    }
+}
+
+static int free_request(ompi_request_t **handle)
+{
+    drop((newrma_request_t *) *handle);
+    *handle = MPI_REQUEST_NULL;
+    return MPI_SUCCESS;
+}
+
+newrma_request_t *newrma_request_new(ompi_win_t *win)
+{
+    newrma_request_t *request = newrma_allocated(malloc(sizeof *request));
+    OBJ_CONSTRUCT(&request->super, ompi_request_t);
+    OMPI_REQUEST_INIT(&request->super, false);
+    request->super.req_state = OMPI_REQUEST_ACTIVE;
+    request->super.req_type = OMPI_REQUEST_WIN;
+    request->super.req_mpi_object.win = win;
+    request->super.req_status = ompi_request_empty.req_status;
+    request->super.req_free = free_request;
+    atomic_init(&request->holders, 2);
+    return request;
+}
+
+void newrma_request_finish(newrma_request_t *request, int error)
+{
+    request->super.req_status.MPI_ERROR = error;
+    request->next = finished_requests;
+    finished_requests = request;
+}
+
+newrma_request_t *newrma_requests_take(void)
+{
+    newrma_request_t *finished = finished_requests;
+    finished_requests = NULL;
+    return finished;
+}
+
+int newrma_requests_announce(newrma_request_t *finished)
+{
+    int count = 0;
+    for (newrma_request_t *next; NULL != finished; finished = next, count++) {
+        next = finished->next;
+        /* Orders the data and the status before the completion, which only 6.0 does itself. */
+        opal_atomic_wmb();
+        ompi_request_complete(&finished->super, true);
+        drop(finished);
+    }
+    return count;
+}
