@@ -1,0 +1,114 @@
+#include "rma/element.h"
+
+_Atomic uint8_t newrma_known_elements[NEWRMA_KNOWN_TYPES];
+
+/* Types that Open MPI's own table for reductions lacks, or takes for something else. */
+static newrma_element_t by_name(const ompi_datatype_t *type)
+{
+    const struct {
+        const ompi_datatype_t *type;
+        newrma_element_t element;
+    } named[] = {
+        {MPI_SHORT_INT, NEWRMA_SHORT_INT},
+        {MPI_2INT, NEWRMA_INT_INT},
+        {MPI_LONG_INT, NEWRMA_LONG_INT},
+        {MPI_FLOAT_INT, NEWRMA_FLOAT_INT},
+        {MPI_DOUBLE_INT, NEWRMA_DOUBLE_INT},
+        {MPI_LONG_DOUBLE_INT, NEWRMA_LONG_DOUBLE_INT},
+        {MPI_2INTEGER, NEWRMA_INT_INT},
+        {MPI_2REAL, NEWRMA_FLOAT_FLOAT},
+        {MPI_2DOUBLE_PRECISION, NEWRMA_DOUBLE_DOUBLE},
+        {MPI_OFFSET, NEWRMA_INT64},
+        {MPI_C_BOOL, NEWRMA_BOOL},
+        {MPI_CXX_BOOL, NEWRMA_BOOL},
+#if OMPI_HAVE_FORTRAN_REAL16
+        {MPI_REAL16, NEWRMA_QUAD},
+#endif
+#if OMPI_HAVE_FORTRAN_COMPLEX32
+        {MPI_COMPLEX32, NEWRMA_QUAD_COMPLEX},
+#endif
+    };
+    for (size_t i = 0; i < NEWRMA_COUNT_OF(named); i++) {
+        if (type == named[i].type) {
+            return named[i].element;
+        }
+    }
+    return NEWRMA_RAW;
+}
+
+/* The elements of one kind follow each other in order of size. */
+static newrma_element_t of_size(size_t size, newrma_element_t first, newrma_element_t last)
+{
+    for (newrma_element_t element = first; element <= last; element++) {
+        if (size == newrma_elements[element].size) {
+            return element;
+        }
+    }
+    return NEWRMA_RAW;
+}
+
+static newrma_element_t by_kind(const ompi_datatype_t *type)
+{
+    size_t size = type->super.size;
+    switch (type->super.flags & OMPI_DATATYPE_FLAG_DATA_TYPE) {
+    case OMPI_DATATYPE_FLAG_DATA_FLOAT:
+        return of_size(size, NEWRMA_FLOAT, NEWRMA_LONG_DOUBLE);
+    case OMPI_DATATYPE_FLAG_DATA_COMPLEX:
+        return of_size(size, NEWRMA_FLOAT_COMPLEX, NEWRMA_LONG_DOUBLE_COMPLEX);
+    default:
+        break;
+    }
+    switch (ompi_op_ddt_map[type->id]) {
+    case OMPI_OP_BASE_TYPE_UINT8_T:
+    case OMPI_OP_BASE_TYPE_UINT16_T:
+    case OMPI_OP_BASE_TYPE_UINT32_T:
+    case OMPI_OP_BASE_TYPE_UINT64_T:
+    case OMPI_OP_BASE_TYPE_UNSIGNED_LONG:
+    case OMPI_OP_BASE_TYPE_BYTE:
+        return of_size(size, NEWRMA_UINT8, NEWRMA_UINT64);
+    case -1:
+        return NEWRMA_RAW;
+    default:
+        return of_size(size, NEWRMA_INT8, NEWRMA_INT64);
+    }
+}
+
+static newrma_element_t classify(const ompi_datatype_t *type)
+{
+    size_t size = type->super.size;
+    newrma_element_t element = by_name(type);
+    if (NEWRMA_RAW == element) {
+        element = by_kind(type);
+    }
+    if (NEWRMA_RAW == element
+        || (size != newrma_elements[element].size && NEWRMA_SHORT_INT != element)) {
+        element = of_size(size, NEWRMA_OPAQUE1, NEWRMA_OPAQUE32);
+    }
+    return NEWRMA_RAW == element ? NEWRMA_OPAQUE1 : element;
+}
+
+newrma_element_t newrma_element_of(ompi_datatype_t *type)
+{
+    const ompi_datatype_t *basic = ompi_datatype_get_single_predefined_type_from_args(type);
+    if (NULL == basic) {
+        return NEWRMA_RAW;
+    }
+    newrma_element_t element = newrma_known_element(basic);
+    if (NEWRMA_RAW != element) {
+        return element;
+    }
+    element = classify(basic);
+    unsigned handle = (unsigned) basic->d_f_to_c_index;
+    if (handle < NEWRMA_KNOWN_TYPES && newrma_elements[element].size == basic->super.size
+        && (size_t) (basic->super.ub - basic->super.lb) == basic->super.size) {
+        NEWRMA_POKE(&newrma_known_elements[handle], (uint8_t) element);
+    }
+    return element;
+}
+
+void newrma_elements_forget(void)
+{
+    for (size_t handle = 0; handle < NEWRMA_KNOWN_TYPES; handle++) {
+        NEWRMA_POKE(&newrma_known_elements[handle], NEWRMA_RAW);
+    }
+}

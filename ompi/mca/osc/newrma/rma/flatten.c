@@ -1,0 +1,162 @@
+/* Open MPI's optimized description has the strides already, so this takes no step for each block.
+ */
+#include "rma/flatten.h"
+
+#include "exec/cursor.h"
+#include "window/thread.h"
+
+#include "ompi/attribute/attribute.h"
+#include "opal/datatype/opal_datatype_internal.h"
+
+#include <pthread.h>
+
+static pthread_mutex_t keeping = PTHREAD_MUTEX_INITIALIZER;
+static int keyval = MPI_KEYVAL_INVALID;
+/* A new type may get a freed one's address, so each free outdates what threads remember. */
+static _Atomic uint64_t generation;
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the type's own nesting */
+static void add_entries(newrma_layout_t *layout, const dt_elem_desc_t *entries, size_t count,
+                        bool is_alone)
+{
+    for (size_t i = 0; i < count; i++) {
+        const ddt_elem_desc_t *element = &entries[i].elem;
+        if (OPAL_DATATYPE_LOOP != element->common.type) {
+            size_t length =
+                element->blocklen * opal_datatype_basicDatatypes[element->common.type]->size;
+            newrma_layout_append(layout, (newrma_span_t){(uintptr_t) element->disp, length,
+                                                         element->count, element->extent, NULL});
+            continue;
+        }
+        const ddt_loop_desc_t *loop = &entries[i].loop;
+        newrma_layout_t body;
+        newrma_layout_init(&body, 0);
+        add_entries(&body, entries + i + 1, loop->items - 1, true);
+        size_t times = newrma_layout_fold(&body, loop->loops, loop->extent) ? 1 : loop->loops;
+        /* A loop that is the whole type stays a loop. */
+        bool stays = is_alone && loop->items + 1 == count;
+        newrma_layout_append_repeated(layout, &body, stays ? 1 : times, loop->extent);
+        if (stays) {
+            layout->repeats = times;
+            layout->repeat_stride = loop->extent;
+        }
+        newrma_layout_release(&body);
+        i += loop->items;
+    }
+}
+
+static int copy_nothing(MPI_Datatype old_type, int key, void *state, void *value, void *copy,
+                        int *copied, MPI_Datatype new_type)
+{
+    (void) old_type, (void) key, (void) state, (void) value, (void) copy, (void) new_type;
+    *copied = false;
+    return MPI_SUCCESS;
+}
+
+static int on_type_free(MPI_Datatype type, int key, void *layout, void *state)
+{
+    (void) type, (void) key, (void) state;
+    generation++;
+    newrma_layout_release(layout);
+    return MPI_SUCCESS;
+}
+
+static newrma_layout_t *find_kept(const ompi_datatype_t *type)
+{
+    void *layout = NULL;
+    int found = 0;
+    if (MPI_KEYVAL_INVALID != keyval) {
+        ompi_attr_get_c(type->d_keyhash, keyval, &layout, &found);
+    }
+    return found ? layout : NULL;
+}
+
+/* Takes the layout over. */
+static newrma_layout_t *keep(ompi_datatype_t *type, newrma_layout_t *built)
+{
+    newrma_layout_index(built);
+    newrma_layout_t *layout = newrma_layout_adopt(built);
+    pthread_mutex_lock(&keeping);
+    if (MPI_KEYVAL_INVALID == keyval) {
+        ompi_attr_create_keyval(
+            TYPE_ATTR, (ompi_attribute_fn_ptr_union_t){.attr_datatype_copy_fn = copy_nothing},
+            (ompi_attribute_fn_ptr_union_t){.attr_datatype_delete_fn = on_type_free}, &keyval, NULL,
+            0, NULL);
+    }
+    newrma_layout_t *kept = find_kept(type); /* by another thread meanwhile */
+    if (NULL == kept
+        && OMPI_SUCCESS
+               == ompi_attr_set_c(TYPE_ATTR, type, &type->d_keyhash, keyval, layout, false)) {
+        kept = layout;
+    }
+    pthread_mutex_unlock(&keeping);
+    if (kept != layout) {
+        newrma_layout_release(layout);
+    }
+    return kept;
+}
+
+newrma_layout_t *newrma_flatten(ompi_datatype_t *type, newrma_layout_t *scratch)
+{
+    newrma_recent_layout_t *recent =
+        &newrma_thread()->layouts[newrma_scramble((uintptr_t) type) % NEWRMA_RECENT_LAYOUTS];
+    uint64_t now = NEWRMA_PEEK(&generation);
+    if (type == recent->datatype && now == recent->generation) {
+        return recent->layout;
+    }
+    newrma_layout_t *layout = NULL;
+    if (NULL != type->d_keyhash) {
+        pthread_mutex_lock(&keeping);
+        layout = find_kept(type);
+        pthread_mutex_unlock(&keeping);
+    }
+    if (NULL == layout) {
+        const dt_type_desc_t *description =
+            NULL == type->super.opt_desc.desc ? &type->super.desc : &type->super.opt_desc;
+        newrma_layout_init(scratch, type->super.ub - type->super.lb);
+        add_entries(scratch, description->desc, description->used, true);
+        if (scratch->out_of_memory) {
+            newrma_layout_release(scratch);
+            return NULL;
+        }
+        if (scratch->spans == scratch->inline_spans) {
+            return scratch;
+        }
+        layout = keep(type, scratch);
+    }
+    *recent = (newrma_recent_layout_t){NULL == layout ? NULL : type, now, layout};
+    return layout;
+}
+
+newrma_layout_t *newrma_flatten_over_holes(ompi_datatype_t *type)
+{
+    newrma_layout_t scratch;
+    newrma_layout_t *bytes = newrma_flatten(type, &scratch);
+    if (NULL == bytes) {
+        return NULL;
+    }
+    newrma_cursor_t cursor;
+    newrma_layout_t pairs;
+    newrma_cursor_init(&cursor, 0, bytes);
+    newrma_layout_init(&pairs, bytes->extent);
+    for (size_t left = type->super.size / (sizeof(short) + sizeof(int)); left > 0; left--) {
+        uintptr_t start = newrma_cursor_take_run(&cursor, sizeof(short));
+        newrma_layout_append(&pairs,
+                             newrma_span_dense(start, newrma_elements[NEWRMA_SHORT_INT].size, 1));
+        newrma_cursor_skip(&cursor, sizeof(int));
+    }
+    if (pairs.out_of_memory) {
+        newrma_layout_release(&pairs);
+        return NULL;
+    }
+    return newrma_layout_adopt(&pairs);
+}
+
+void newrma_flatten_finalize(void)
+{
+    if (MPI_KEYVAL_INVALID != keyval) {
+        ompi_attr_free_keyval(TYPE_ATTR, &keyval, false);
+        keyval = MPI_KEYVAL_INVALID;
+    }
+    generation++;
+}
