@@ -1,0 +1,70 @@
+/* Each parameter, with its default and its help. */
+#include "parameters.h"
+
+#include "window/settings.h"
+
+static const newrma_settings_t defaults = {
+    .priority = 5,
+    .buffer_limit = (size_t) 16 << 20,
+    .progress_thread = true,
+};
+
+static const mca_base_var_enum_value_t transfer_choices[] = {
+    {NEWRMA_BY_BEST, "auto"}, {NEWRMA_BY_NETWORK, "native"}, {NEWRMA_BY_TARGET, "stream"}, {0}};
+static const mca_base_var_enum_value_t atomic_choices[] = {
+    {NEWRMA_BY_BEST, "auto"}, {NEWRMA_BY_NETWORK, "ucx"}, {NEWRMA_BY_TARGET, "host"}, {0}};
+
+static const struct {
+    const char *name;
+    mca_base_var_type_t type;
+    void *value;
+    const mca_base_var_enum_value_t *choices;
+    const char *help;
+} parameters[] = {
+    {"priority", MCA_BASE_VAR_TYPE_INT, &newrma_settings.priority, NULL,
+     "Priority among the osc components. The default is below the stock ones; 102 or more is "
+     "above them all. It must be the same on all ranks"},
+    {"transfers", MCA_BASE_VAR_TYPE_INT, &newrma_settings.transfers, transfer_choices,
+     "How contiguous puts and gets reach other nodes. native: UCX put and get; stream: batches "
+     "that the target applies; auto: native if every rank has RDMA hardware. A window follows its "
+     "rank 0"},
+    {"atomics", MCA_BASE_VAR_TYPE_INT, &newrma_settings.atomics, atomic_choices,
+     "Who updates aligned 4- and 8-byte elements in a window that spans nodes. ucx: UCX atomics; "
+     "host: the target's CPU; auto: ucx if every rank has RDMA hardware, and the window has the "
+     "acc_single_intrinsic key or at most 64 bytes a rank. A window follows its rank 0"},
+    {"progress_thread", MCA_BASE_VAR_TYPE_BOOL, &newrma_settings.progress_thread, NULL,
+     "Whether a thread serves other ranks' operations while this one computes. It starts only if "
+     "some window's memory cannot be mapped by all its ranks"},
+    {"buffer_limit", MCA_BASE_VAR_TYPE_SIZE_T, &newrma_settings.buffer_limit, NULL,
+     "Bytes of operations that a process may have buffered or unacknowledged, besides one batch "
+     "for each target. Past it, calls wait for their targets"},
+    {"shared_memory_limit", MCA_BASE_VAR_TYPE_SIZE_T, &newrma_settings.shared_memory_limit, NULL,
+     "Bytes that a process may allocate in shared memory, or 0 for what the machine has. Past it, "
+     "MPI_Win_allocate and MPI_Alloc_mem use private memory, and MPI_Win_allocate_shared fails"},
+    {"statistics", MCA_BASE_VAR_TYPE_BOOL, &newrma_settings.statistics, NULL,
+     "Whether each rank prints a window's counters when it is freed, with hints on speed"},
+    {"ranks_per_node", MCA_BASE_VAR_TYPE_UNSIGNED_INT, &newrma_settings.ranks_per_node, NULL,
+     "For testing: splits a node into pretend nodes of this many ranks, which talk through UCX. 0 "
+     "keeps the real nodes"},
+};
+
+int newrma_parameters_register(const mca_base_component_t *component)
+{
+    newrma_settings = defaults;
+    for (size_t i = 0; i < NEWRMA_COUNT_OF(parameters); i++) {
+        mca_base_var_enum_t *choices = NULL;
+        if (NULL != parameters[i].choices) {
+            mca_base_var_enum_create(parameters[i].name, parameters[i].choices, &choices);
+        }
+        int index = mca_base_component_var_register(
+            component, parameters[i].name, parameters[i].help, parameters[i].type, choices, 0, 0,
+            OPAL_INFO_LVL_3, MCA_BASE_VAR_SCOPE_READONLY, parameters[i].value);
+        if (NULL != choices) {
+            OBJ_RELEASE(choices);
+        }
+        if (index < 0) {
+            return index;
+        }
+    }
+    return OMPI_SUCCESS;
+}
