@@ -6,7 +6,8 @@ static void put_reaches_every_rank(const variant_t *variant)
     window_t *window = window_open(variant, sizeof(int));
     for (int step = 0; step < window->size; step++) {
         int target = (window->rank + step) % window->size;
-        epoch_begin(window, target, TRAFFIC_DENSE);
+        epoch_begin(window, target);
+        window_expect(window, target, TRAFFIC_DENSE);
         MPI_Put(&window->rank, 1, MPI_INT, target, window_at(window, target, 0), 1, MPI_INT,
                 window->win);
         epoch_end(window);

@@ -3,15 +3,19 @@ AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
 
 noinst_LTLIBRARIES = libsupport.la
 libsupport_la_SOURCES = support.h \
+    board.c board.h \
     cases.c cases.h \
     check.c check.h \
     epoch.c epoch.h \
     guard.c guard.h \
     job.c job.h \
+    operation.c operation.h \
+    process.c process.h \
     routes.c routes.h \
     variables.c variables.h \
     variant.h \
-    window.c window.h
+    window.c window.h \
+    words.c words.h
 libsupport_la_LIBADD = $(MPI_LIBS)
 
 EXTRA_DIST = total.awk

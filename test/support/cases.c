@@ -69,8 +69,9 @@ static bool is_chosen(const char *variant_name, const char *case_name, bool only
 
 static bool suits_job(const test_case_t *test)
 {
-    unsigned lacking =
-        (job.threads ? 0 : NEEDS_THREADS) | (1 == job.node_count ? NEEDS_NODES : NEEDS_ONE_NODE);
+    unsigned lacking = (job.threads ? 0 : NEEDS_THREADS)
+                       | (job.progress_thread ? 0 : NEEDS_PROGRESS_THREAD)
+                       | (1 == job.node_count ? NEEDS_NODES : NEEDS_ONE_NODE);
     return 0 == (test->needs & lacking);
 }
 

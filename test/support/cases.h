@@ -9,10 +9,11 @@ enum {
     NEEDS_THREADS = 1 << 0,
     NEEDS_ONE_NODE = 1 << 1,
     NEEDS_NODES = 1 << 2,
-    NEEDS_OWN_JOB = 1 << 3, /* a fresh process or special settings: it runs only by its full name */
+    NEEDS_PROGRESS_THREAD = 1 << 3,
+    NEEDS_OWN_JOB = 1 << 4, /* a fresh process or special settings: it runs only by its full name */
     /* A job that lacks one of these reports the case as skipped. */
-    NEEDS_NEWRMA = 1 << 4,
-    NEEDS_HEAVY = 1 << 5, /* NEWRMA_TEST_HEAVY=1 */
+    NEEDS_NEWRMA = 1 << 5,
+    NEEDS_HEAVY = 1 << 6, /* NEWRMA_TEST_HEAVY=1 */
 };
 
 typedef struct {

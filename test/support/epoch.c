@@ -3,7 +3,7 @@
 #include "check.h"
 #include "guard.h"
 
-MPI_Group window_group(const window_t *window, int count, const int ranks[])
+static MPI_Group window_group(const window_t *window, int count, const int ranks[])
 {
     MPI_Group all;
     MPI_Group some;
@@ -11,6 +11,20 @@ MPI_Group window_group(const window_t *window, int count, const int ranks[])
     MPI_Group_incl(all, count, ranks, &some);
     MPI_Group_free(&all);
     return some;
+}
+
+void epoch_post(const window_t *window, int count, const int origins[], int assertion)
+{
+    MPI_Group group = window_group(window, count, origins);
+    MPI_Win_post(group, assertion, window->win);
+    MPI_Group_free(&group);
+}
+
+void epoch_start(const window_t *window, int count, const int targets[], int assertion)
+{
+    MPI_Group group = window_group(window, count, targets);
+    MPI_Win_start(group, assertion, window->win);
+    MPI_Group_free(&group);
 }
 
 static void post_and_start(const window_t *window, int target)
@@ -23,12 +37,8 @@ static void post_and_start(const window_t *window, int target)
             ranks[origin_count++] = rank;
         }
     }
-    MPI_Group origins = window_group(window, origin_count, ranks);
-    MPI_Group targets = window_group(window, NO_TARGET == target ? 0 : 1, &target);
-    MPI_Win_post(origins, 0, window->win);
-    MPI_Win_start(targets, 0, window->win);
-    MPI_Group_free(&targets);
-    MPI_Group_free(&origins);
+    epoch_post(window, origin_count, ranks, 0);
+    epoch_start(window, NO_TARGET == target ? 0 : 1, &target, 0);
     guarded_free(ranks);
 }
 
@@ -46,8 +56,7 @@ static void sync_own_memory(const window_t *window)
 static void begin_passive(window_t *window, int target)
 {
     if (SYNC_LOCK_ALL == window->sync && !window->holds_lock_all) {
-        MPI_Win_lock_all(0, window->win);
-        window->holds_lock_all = true;
+        window_lock_all(window);
     }
     sync_own_memory(window);
     MPI_Barrier(window->comm);
@@ -68,13 +77,10 @@ static void end_passive(const window_t *window, int target)
     sync_own_memory(window);
 }
 
-void epoch_begin(window_t *window, int target, unsigned traffic)
+void epoch_begin(window_t *window, int target)
 {
     REQUIRE(SYNC_OWN != window->sync);
     window->epoch_target = target;
-    if (NO_TARGET != target) {
-        window_expect(window, target, traffic);
-    }
     if (SYNC_FENCE == window->sync) {
         MPI_Win_fence(0, window->win);
     } else if (SYNC_PSCW == window->sync) {

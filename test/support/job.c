@@ -59,8 +59,10 @@ void job_start(int thread_level)
     MPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &job.size);
 
-    job.newrma = NULL == getenv("NEWRMA_TEST_OSC") || environment_is("NEWRMA_TEST_OSC", "newrma");
+    bool alone = NULL == getenv("NEWRMA_TEST_OSC") || environment_is("NEWRMA_TEST_OSC", "newrma");
+    job.newrma = job_setting("NEWRMA_TEST_SERVED", alone);
     if (job.newrma) {
+        job.progress_thread = parameter_read("progress_thread");
         job.transfers = offload_setting("transfers", "native");
         job.atomics = offload_setting("atomics", "ucx");
     }

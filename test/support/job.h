@@ -16,6 +16,7 @@ typedef struct {
     int node_count;
     bool threads; /* MPI_THREAD_MULTIPLE */
     bool newrma;  /* newrma must serve every window */
+    bool progress_thread;
     offload_t transfers;
     offload_t atomics;
 } job_t;

@@ -4,6 +4,7 @@
 
 #include "variables.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 typedef enum {
@@ -33,8 +34,8 @@ typedef struct {
 
 /* Sets of routes, a bit for each. */
 typedef struct {
-    unsigned allowed;
-    unsigned long long required; /* bit S: some route of the set S must have served */
+    atomic_uint allowed;
+    atomic_ullong required; /* bit S: some route of the set S must have served */
 } route_claim_t;
 
 const char *route_name(route_t route);

@@ -2,14 +2,18 @@
 #ifndef TEST_SUPPORT_H
 #define TEST_SUPPORT_H
 
+#include "board.h"
 #include "cases.h"
 #include "check.h"
 #include "epoch.h"
 #include "guard.h"
 #include "job.h"
+#include "operation.h"
+#include "process.h"
 #include "routes.h"
 #include "variables.h"
 #include "window.h"
+#include "words.h"
 
 #define COUNT_OF(array) ((int) (sizeof(array) / sizeof((array)[0])))
 

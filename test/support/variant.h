@@ -45,4 +45,26 @@ typedef struct {
     MPI_Comm comm; /* the whole job, or one host of it for the shared flavor */
 } variant_t;
 
+/* The same variant on a part of its ranks. The caller frees the new communicator. */
+static inline variant_t variant_split(const variant_t *variant, int color, int key)
+{
+    variant_t part = *variant;
+    MPI_Comm_split(variant->comm, color, key, &part.comm);
+    return part;
+}
+
+static inline int variant_rank(const variant_t *variant)
+{
+    int rank;
+    MPI_Comm_rank(variant->comm, &rank);
+    return rank;
+}
+
+static inline int variant_size(const variant_t *variant)
+{
+    int size;
+    MPI_Comm_size(variant->comm, &size);
+    return size;
+}
+
 #endif

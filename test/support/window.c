@@ -6,6 +6,11 @@
 
 #include <string.h>
 
+void *flavor_alloc(flavor_t flavor, size_t bytes)
+{
+    return guarded_alloc_from(flavor & FLAVORS_MALLOC ? MEMORY_MALLOC : MEMORY_ALLOC_MEM, bytes);
+}
+
 static void create(window_t *window, int unit, MPI_Info info)
 {
     MPI_Aint bytes = (MPI_Aint) window->bytes;
@@ -20,9 +25,9 @@ static void create(window_t *window, int unit, MPI_Info info)
         }
         return;
     }
-    if (0 != bytes) {
-        memory_t source = window->flavor & FLAVORS_MALLOC ? MEMORY_MALLOC : MEMORY_ALLOC_MEM;
-        window->base = guarded_alloc_from(source, window->bytes);
+    window->owns_memory = 0 != bytes && NULL == window->base;
+    if (window->owns_memory) {
+        window->base = flavor_alloc(window->flavor, window->bytes);
     }
     if (window->flavor & FLAVORS_CREATE) {
         MPI_Win_create(window->base, bytes, unit, info, window->comm, &window->win);
@@ -40,6 +45,7 @@ window_t *window_open_with(const variant_t *variant, window_spec_t spec)
     window->comm = variant->comm;
     window->flavor = variant->flavor;
     window->sync = variant->sync;
+    window->base = spec.memory;
     window->bytes = spec.bytes;
     MPI_Comm_rank(window->comm, &window->rank);
     MPI_Comm_size(window->comm, &window->size);
@@ -74,11 +80,29 @@ void window_close(window_t *window)
     route_claim_check(&window->claim, window->counters);
     counters_close(window->counters);
     MPI_Win_free(&window->win);
-    if (0 != window->bytes && window->flavor & (FLAVORS_CREATE | FLAVORS_DYNAMIC)) {
+    if (window->owns_memory) {
         guarded_free(window->base);
     }
     guarded_free(window->peers);
     guarded_free(window);
+}
+
+void window_lock_all(window_t *window)
+{
+    MPI_Win_lock_all(0, window->win);
+    window->holds_lock_all = true;
+}
+
+void window_settle(const window_t *window)
+{
+    if (window->holds_lock_all) {
+        MPI_Win_flush_all(window->win);
+        MPI_Win_sync(window->win);
+    }
+    MPI_Barrier(window->comm);
+    if (window->holds_lock_all) {
+        MPI_Win_sync(window->win);
+    }
 }
 
 MPI_Aint window_at(const window_t *window, int target, size_t offset)
