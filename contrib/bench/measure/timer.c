@@ -162,6 +162,7 @@ timing_t timer_measure(const workload_t *workload, idle_t idle, budget_t budget)
     double background = other_threads_seconds();
     timing_t timing =
         IDLE_COMPUTING == idle ? time_each(workload, budget) : time_batches(workload, idle, budget);
-    timing.background = slowest((other_threads_seconds() - background) / (job_now() - start));
+    background = other_threads_seconds() - background;
+    timing.background = slowest(background > 0 ? background / (job_now() - start) : 0);
     return timing;
 }

@@ -18,7 +18,7 @@ CALLS = ("put", "get", "acc", "get_acc", "fetch_op", "cas", "rput", "rget", "rac
 LAYOUTS = ("vector", "subarray", "indexed")
 
 COPY_BOUND_BYTES = 1 << 10
-BARE_COPY_BYTES = 64 << 10  # from here on the binding layer's share is lost in memcpy's
+LARGE_COPY_BYTES = 64 << 10  # from here on memcpy outweighs a call or a cache line's round trip
 RENDEZVOUS_BYTES = 1 << 20
 # The words that floors/binding.c has a bare form of.
 BARE_WORDS = {
@@ -87,14 +87,13 @@ class Case:
     def _node_floor(self) -> "Case | None":
         mapped = FLAVOR_GROUPS[self.flavor] != "malloc memory"
         words = self.without("multiple").words
-        plain_copy = self.has("put", "get", "rput", "rget") and self.size < BARE_COPY_BYTES
+        plain_copy = self.has("put", "get", "rput", "rget") and self.size < LARGE_COPY_BYTES
         if mapped and BARE_WORDS.issuperset(words) and (self.size == 8 or plain_copy):
             return Case("allocate", words, self.size)
-        if self.copy_bound:
-            return Case("allocate", ("memcpy",), self.size)
-        if self.contiguous and self._round_trip and (not mapped or self.has("pscw")):
+        needs_target = self._round_trip and (not mapped or self.has("pscw"))
+        if self.contiguous and needs_target and self.size < LARGE_COPY_BYTES:
             return Case("allocate", ("cache_line",), 8)
-        return None
+        return Case("allocate", ("memcpy",), self.size) if self.copy_bound else None
 
     def _network_floor(self) -> "Case | None":
         if not self._round_trip:

@@ -10,10 +10,10 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .analysis import GOAL_RATIO, Row
+from .analysis import GOAL_RATIO, Row, mean_ratio
 from .cases import Case, size_text
 from .summary import Summary
-from .tables import duration
+from .tables import digits, duration
 
 SUBJECT_COLOUR, FLOOR_COLOUR = ("#d62728", "black")
 PEER_COLOURS = ("#1f77b4", "#2ca02c", "#9467bd", "#ff7f0e", "#17becf", "#8c564b", "#e377c2",
@@ -55,6 +55,36 @@ def _case_list(rows: Sequence[Row], title: str) -> tuple[Figure, Axes]:
     return figure, axes
 
 
+def _mark_ratios(axes: Axes) -> None:
+    axes.axvline(1, color="black", linewidth=0.8)
+    axes.axvline(GOAL_RATIO, color="black", linewidth=0.8, linestyle=":")
+    axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter("{x:g}x")
+    axes.xaxis.set_minor_formatter(ticker.NullFormatter())
+
+
+def _groups(summary: Summary) -> Figure:
+    groups = list(dict.fromkeys(row.group for row in summary.scored))
+    figure = Figure(figsize=(8, 1.4 + 0.45 * len(groups)), layout="constrained")
+    axes = figure.subplots()
+    axes.set(xscale="log", ylim=(len(groups) - 0.5, -0.5), xmargin=0.1,
+             title=f"{summary.subject.name}: speed over the best peer (geometric means)")
+    axes.set_yticks(range(len(groups)), groups)
+    height = 0.8 / len(summary.placements)
+    means = [mean_ratio((row for row in summary.scored if row.group == group), lambda row: row.best)
+             for group in groups]
+    for index, placement in enumerate(summary.placements):
+        ratios = {line - 0.4 + (index + 0.5) * height: mean.by_placement[placement]
+                  for line, mean in enumerate(means) if mean and placement in mean.by_placement}
+        bars = axes.barh(list(ratios), [ratio - 1 for ratio in ratios.values()], height, left=1,
+                         label=placement)
+        axes.bar_label(bars, [digits(ratio) for ratio in ratios.values()], padding=2, fontsize=8)
+    axes.use_sticky_edges = False
+    _mark_ratios(axes)
+    axes.legend()
+    return figure
+
+
 def _ratios(summary: Summary, placement: str, rows: Sequence[Row]) -> Figure:
     figure, axes = _case_list(rows, f"{summary.subject.name} on {placement}: speed over the best "
                                     "peer of each case (median and quartiles)")
@@ -63,11 +93,7 @@ def _ratios(summary: Summary, placement: str, rows: Sequence[Row]) -> Figure:
             colour = "#d62728" if row.lost else "#2ca02c" if ratio.low > 1 else "#999999"
             axes.barh(line, ratio.value - 1, left=1, color=colour, height=0.7)
             axes.plot([ratio.low, ratio.high], [line, line], color="black", linewidth=0.8)
-    axes.axvline(1, color="black", linewidth=0.8)
-    axes.axvline(GOAL_RATIO, color="black", linewidth=0.8, linestyle=":")
-    axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
-    axes.xaxis.set_major_formatter("{x:g}x")
-    axes.xaxis.set_minor_formatter(ticker.NullFormatter())
+    _mark_ratios(axes)
     return figure
 
 
@@ -122,12 +148,14 @@ def _sizes(summary: Summary, placement: str, series: dict[str, list[Row]]) -> Fi
     return figure
 
 
-def figures(summary: Summary) -> Iterator[tuple[str, str, Figure]]:
-    """Yields a kind, a placement and the figure."""
+def figures(summary: Summary) -> Iterator[tuple[str, Figure]]:
+    """Yields each figure with its name."""
+    if any(row.ratio for row in summary.scored):
+        yield "groups", _groups(summary)
     for placement in summary.placements:
         rows = [row for row in summary.scored if row.placement == placement]
         if any(row.ratio for row in rows):
-            yield "ratios", placement, _ratios(summary, placement, rows)
-            yield "times", placement, _times(summary, placement, rows)
+            yield f"ratios {placement}", _ratios(summary, placement, rows)
+            yield f"times {placement}", _times(summary, placement, rows)
         if series := _size_series(rows):
-            yield "sizes", placement, _sizes(summary, placement, series)
+            yield f"sizes {placement}", _sizes(summary, placement, series)

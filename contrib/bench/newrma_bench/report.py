@@ -23,10 +23,10 @@ def write(summary: Summary, folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     parts = [f"# MPI one-sided performance: {escape(summary.subject.name)}\n", LEGEND]
     parts += [table.as_markdown() for table in reversed(summary.verdicts())]
-    for kind, placement, figure in figures(summary):
-        name = re.sub(r"\W", "-", f"{kind}-{placement}") + ".png"
+    for title, figure in figures(summary):
+        name = re.sub(r"\W", "-", title) + ".png"
         figure.savefig(folder / name, dpi=110)
-        parts.append(f"![{kind} on {escape(placement)}]({name})\n")
+        parts.append(f"![{escape(title)}]({name})\n")
     parts += [table.as_markdown() for table in summary.details(True) + summary.setup()]
     page = folder / "report.md"
     page.write_text("\n".join(parts), encoding="utf-8")

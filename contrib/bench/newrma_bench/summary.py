@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from statistics import median
+from statistics import fmean, median
 
 from .analysis import GOAL_OVER_FLOOR, GOAL_RATIO, Estimate, Mean, Row, mean_ratio
 from .cases import FLAVOR_GROUPS, Case
@@ -11,6 +11,7 @@ from .results import FAILURES, OK, Measurement, PeerRecord, Results
 from .tables import Table, digits, duration
 
 WORST_GAPS = 25
+NOTABLE_SHARE = 0.001
 CASE_COLUMNS = ("case", ">time", ">spread", "best peer", ">its time", ">spread", ">ratio",
                 "quartiles", ">floor", "kind", ">over floor")
 Line = tuple[str, Mean | None]
@@ -49,7 +50,7 @@ class Summary:
         tables = [self._cases(placement) for placement in self.placements]
         if every_peer:
             tables += [self._every_peer(placement) for placement in self.placements]
-            tables.append(self._segments())
+            tables += [self._segments(), self._other_threads()]
         return [table for table in (*tables, self._absent_target()) if table.rows]
 
     def verdicts(self) -> list[Table]:
@@ -95,6 +96,17 @@ class Summary:
                              *(f"{median(one.segments):.2f}" if one else "" for one in found)])
         return Table("TCP segments that the origin's host sends for one operation",
                      ["placement", "case", *(f">{name}" for name in peers)], rows)
+
+    def _other_threads(self) -> Table:
+        shares = defaultdict(list)
+        for row in self.scored:
+            for found in row.by_peer.values():
+                if found.status == OK and not row.case.threaded:
+                    shares[row.placement, found.peer] += found.background
+        return Table("Share of a core that a library's own threads take while the ranks poll",
+                     ("placement", "peer", ">mean"),
+                     [[*key, f"{fmean(values):.2%}"] for key, values in shares.items()
+                      if fmean(values) >= NOTABLE_SHARE])
 
     def _absent_target(self) -> Table:
         rows = [[row.placement, str(row.case), found.peer, _time(found),
