@@ -98,7 +98,7 @@ class Summary:
                      ["placement", "case", *(f">{name}" for name in peers)], rows)
 
     def _other_threads(self) -> Table:
-        shares = defaultdict(list)
+        shares: dict[tuple[str, str], list[float]] = defaultdict(list)
         for row in self.scored:
             for found in row.by_peer.values():
                 if found.status == OK and not row.case.threaded:
