@@ -15,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Ignoring most arguments is the point. NOLINTBEGIN(misc-unused-parameters) */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 #if OMPI_MAJOR_VERSION >= 6
@@ -174,6 +175,8 @@ static int lock_all(int assertions, MPI_Win win)
 {
     return MPI_SUCCESS;
 }
+
+/* NOLINTEND(misc-unused-parameters) */
 
 static int free_window(MPI_Win win)
 {

@@ -38,8 +38,9 @@ static MPI_Aint locate(uint64_t bucket, size_t field, int *owner)
 static uint64_t find(int64_t key, bool claim)
 {
     static const int64_t free_key = 0;
-    uint64_t bucket = scramble(UINT16_MAX, (uint64_t) key) % buckets;
-    for (uint64_t probes = 0; probes < buckets; probes++, bucket = (bucket + 1) % buckets) {
+    uint64_t hash = scramble(UINT16_MAX, (uint64_t) key) >> 1;
+    for (uint64_t probes = 0; probes < buckets; probes++) {
+        uint64_t bucket = (hash + probes) % buckets;
         int owner = 0;
         int64_t held = -1;
         MPI_Aint at = locate(bucket, offsetof(bucket_t, key), &owner);
@@ -55,7 +56,7 @@ static uint64_t find(int64_t key, bool claim)
         }
     }
     all_found = false;
-    return bucket;
+    return 0;
 }
 
 static int hash_table_open(case_t *spec)

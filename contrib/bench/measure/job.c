@@ -13,12 +13,13 @@ int job_size;
 
 void job_fail(const char *format, ...)
 {
+    /* One write, so that the ranks' messages do not mix. */
+    char message[512];
     va_list arguments;
     va_start(arguments, format);
-    fputs("measure: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    vsnprintf(message, sizeof(message), format, arguments);
     va_end(arguments);
+    fprintf(stderr, "measure: %s\n", message);
     exit(EXIT_FAILURE);
 }
 

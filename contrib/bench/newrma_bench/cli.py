@@ -93,7 +93,7 @@ def _run(site: Site, given: Namespace) -> int:
     if any(row.subject and row.subject.status in results.FAILURES for row in rows):
         return EXIT_FAILED
     if not any(row.ours for row in rows):
-        raise BenchError(f"{subject.name} served no case: it is not installed, or refuses them all")
+        raise BenchError(f"{subject.name} refused every case")
     return 0
 
 

@@ -27,7 +27,9 @@ def _binding(placement: Placement) -> str:
 
 
 def _open_mpi_parameters(peer: Peer, placement: Placement) -> dict[str, str]:
-    parameters = {"osc": peer.component, "odls_base_sigkill_timeout": "0"}
+    # The last two make a failed job end at once, with its own message.
+    parameters = {"osc": peer.component, "odls_base_sigkill_timeout": "0",
+                  "orte_base_help_aggregate": "0"}
     if placement.name != HOSTFILE:
         transports = "self,vader" if placement.one_node else "self,vader,tcp"
         parameters |= {"pml": "ob1", "btl": transports}

@@ -73,7 +73,7 @@ class Runner:
         floor_peer = replace(floor_peer, name=FLOOR)
         self._programs = {peer: self._build(peer) for peer in peers}
         self._programs[floor_peer] = self._site.floors
-        records = [self._probe(peer, next(iter(plan))) for peer in peers]
+        records = [self._probe(peer, next(iter(plan)), peer == peers[0]) for peer in peers]
         rounds = self._settings.rounds
         # The thread level is a whole job's, so threaded cases go in jobs of their own.
         for number, placement, threaded in product(range(rounds), plan, (False, True)):
@@ -98,7 +98,7 @@ class Runner:
         self._progress.step(f"building for {peer.name}")
         return peer.installation.build(self._site.sources, self._settings.cache)
 
-    def _probe(self, peer: Peer, placement: Placement) -> PeerRecord:
+    def _probe(self, peer: Peer, placement: Placement, is_subject: bool) -> PeerRecord:
         """A job of its own, since the diagnostics would disturb the timing."""
         self._progress.stage(f"checking {peer.name}")
         start = launcher(self._site, peer, placement)
@@ -111,9 +111,13 @@ class Runner:
             raise BenchError(f"{peer.name} ran {shape[1]} ranks on {shape[2]} nodes, "
                              f"not {expected[0]} on {expected[1]}")
         verified = loaded_components(peer, output) == {peer.component}
-        if not verified:
-            cause = "" if shape else f": {cause_in(output)}"
-            self._progress.note(f"{peer.name} did not confirm loading {peer.component}{cause}")
+        if not verified and not shape:
+            fault = f"{peer.name} is not installed, or its job cannot start: {cause_in(output)}"
+            if is_subject:
+                raise BenchError(fault)
+            self._progress.note(fault)
+        elif not verified:
+            self._progress.note(f"{peer.name} did not confirm loading {peer.component} alone")
         home = peer.installation
         return PeerRecord(peer.name, home.family, home.version, home.ucx_version(), peer.component,
                           dict(peer.environment), verified)
