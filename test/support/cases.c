@@ -51,7 +51,7 @@ static void report_hang(int number)
     _exit(write(STDERR_FILENO, line, end - line) < 0 ? EXIT_USAGE : EXIT_FAILURE);
 }
 
-static bool is_chosen(const char *variant_name, const char *case_name, bool only_by_name)
+static bool is_chosen(const char *variant_name, bool only_by_name)
 {
     bool restricted = only_by_name;
     bool matched = false;
@@ -62,7 +62,7 @@ static bool is_chosen(const char *variant_name, const char *case_name, bool only
             return false;
         }
         restricted |= !excludes;
-        matched |= matches && (!only_by_name || *pattern == strstr(*pattern, case_name));
+        matched |= matches && (!only_by_name || NULL != strchr(*pattern, '/'));
     }
     return matched || !restricted;
 }
@@ -94,7 +94,7 @@ static int choose_runs(const test_case_t *test, const char *name, run_t runs[MAX
             run_t run = {.variant = {1 << f, 1 << s, comm}};
             snprintf(run.name, MAX_NAME, "%s/%s/%s", name, flavor_names[f], sync_names[s]);
             if (flavors & run.variant.flavor && syncs & run.variant.sync
-                && is_chosen(run.name, name, test->needs & NEEDS_OWN_JOB)
+                && is_chosen(run.name, test->needs & NEEDS_OWN_JOB)
                 && has_ranks(comm, test->min_ranks)) {
                 runs[count++] = run;
             }

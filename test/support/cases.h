@@ -10,7 +10,7 @@ enum {
     NEEDS_ONE_NODE = 1 << 1,
     NEEDS_NODES = 1 << 2,
     NEEDS_PROGRESS_THREAD = 1 << 3,
-    NEEDS_OWN_JOB = 1 << 4, /* a fresh process or special settings: it runs only by its full name */
+    NEEDS_OWN_JOB = 1 << 4, /* a fresh process or special settings: it runs only as SUITE/CASE */
     /* A job that lacks one of these reports the case as skipped. */
     NEEDS_NEWRMA = 1 << 5,
     NEEDS_HEAVY = 1 << 6, /* NEWRMA_TEST_HEAVY=1 */
