@@ -115,12 +115,13 @@ static void no_such_rank(const variant_t *variant)
 /* On a dynamic window it may be the target that finds the fault, and the flush that reports it. */
 static int issue_and_flush(window_t *window, operation_t operation)
 {
-    route_claim_t before = window->claim;
+    unsigned long long required = window->claim.required;
     int code = operation_issue(window, operation, NULL);
     int flushed = MPI_Win_flush(operation.target, window->win);
     /* Whether a refused operation counts is not settled, so its route is allowed but not needed. */
     window_expect(window, operation.target, TRAFFIC_ANY);
-    window->claim.required = before.required;
+    window->claim.required = required;
+    window->claim.ring_may_stand_in = window->flavor & FLAVORS_DYNAMIC;
     return MPI_SUCCESS == code ? flushed : code;
 }
 

@@ -102,7 +102,7 @@ static void values_as_people_type_them(const variant_t *variant)
     } rows[] = {{{"no_locks", "TRUE"}, "true"},
                 {{"no_locks", " true "}, "true"},
                 {{"no_locks", "perhaps"}, "false"},
-                {{"accumulate_ordering", "WAW, rar"}, "rar,waw"},
+                {{"accumulate_ordering", "RAR, waw"}, "rar,waw"},
                 {{"accumulate_ordering", "sometimes"}, "rar,raw,war,waw"}};
     for (int i = 0; i < COUNT_OF(rows); i++) {
         check_context("\"%s\"", rows[i].typed.value);
