@@ -29,13 +29,14 @@ enum { LINE = 128 };
 /* Precedes each rank's memory. */
 typedef struct {
     _Alignas(LINE) atomic_int lock;
-    _Alignas(LINE) atomic_long fences;
+    _Alignas(LINE) atomic_long arrivals;
 } header_t;
 
 static ompi_osc_base_module_t bare;
 static ompi_osc_base_module_t *replaced;
 static header_t **headers;
 static bool store_pending;
+static long fences_passed;
 
 static _Atomic int64_t *word(int target, ptrdiff_t displacement)
 {
@@ -160,13 +161,13 @@ static int unlock(int target, MPI_Win win)
     return flush_all(win);
 }
 
+/* One counter for all: the last rank to arrive has the cache line already, and leaves at once. */
 static int fence(int assertions, MPI_Win win)
 {
-    long count = 1 + atomic_load_explicit(&headers[job_rank]->fences, memory_order_relaxed);
-    atomic_store_explicit(&headers[job_rank]->fences, count, memory_order_release);
-    for (int rank = 0; rank < job_size; rank++) {
-        while (atomic_load_explicit(&headers[rank]->fences, memory_order_acquire) < count) {
-        }
+    long everyone = ++fences_passed * job_size;
+    long arrived = 1 + atomic_fetch_add(&headers[0]->arrivals, 1);
+    while (arrived < everyone) {
+        arrived = atomic_load_explicit(&headers[0]->arrivals, memory_order_acquire);
     }
     return MPI_SUCCESS;
 }
@@ -202,6 +203,7 @@ int MPI_Win_allocate(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void
     }
     memset(headers[job_rank], 0, sizeof(header_t));
     *(void **) base = headers[job_rank] + 1;
+    fences_passed = 0;
     replaced = (*win)->w_osc_module;
     bare = (ompi_osc_base_module_t){
         .osc_free = free_window,

@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* glibc copies megabytes faster in pieces than in one call. */
+enum { PIECE = 128 << 10 };
+
 static unsigned char *source;
 static unsigned char *destination;
 static size_t bytes;
@@ -21,7 +24,9 @@ static int memcpy_open(case_t *spec)
 static void memcpy_run(long iterations)
 {
     for (long i = 0; 0 < bytes && i < iterations; i++) {
-        memcpy(destination, source, bytes);
+        for (size_t at = 0; at < bytes; at += PIECE) {
+            memcpy(destination + at, source + at, bytes - at < PIECE ? bytes - at : PIECE);
+        }
         /* Keeps the compiler from copying only once. */
         atomic_signal_fence(memory_order_seq_cst);
     }

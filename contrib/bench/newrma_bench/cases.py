@@ -19,7 +19,6 @@ LAYOUTS = ("vector", "subarray", "indexed")
 
 COPY_BOUND_BYTES = 1 << 10
 LARGE_COPY_BYTES = 64 << 10  # from here on memcpy outweighs a call or a cache line's round trip
-RENDEZVOUS_BYTES = 1 << 20
 # The words that floors/binding.c has a bare form of.
 BARE_WORDS = {
     *CALLS, "nothing", "replace", "no_op", "contended", "mutual", "flush", "flush_all",
@@ -78,7 +77,9 @@ class Case:
         """The case of the floors program that this one cannot beat."""
         if self.target_absent or self.has("threads"):
             return None
-        return self._node_floor() if one_node else self._network_floor()
+        if one_node:
+            return self._node_floor()
+        return Case("allocate", ("ucx",), self.size) if self._round_trip else None
 
     @property
     def _round_trip(self) -> bool:
@@ -94,12 +95,6 @@ class Case:
         if self.contiguous and needs_target and self.size < LARGE_COPY_BYTES:
             return Case("allocate", ("cache_line",), 8)
         return Case("allocate", ("memcpy",), self.size) if self.copy_bound else None
-
-    def _network_floor(self) -> "Case | None":
-        if not self._round_trip:
-            return None
-        large = self.size >= RENDEZVOUS_BYTES
-        return Case("allocate", ("ucx", "rendezvous") if large else ("ucx",), self.size)
 
 
 def size_text(size: int) -> str:

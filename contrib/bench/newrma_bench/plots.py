@@ -67,6 +67,7 @@ def _groups(summary: Summary) -> Figure:
     groups = list(dict.fromkeys(row.group for row in summary.scored))
     figure = Figure(figsize=(8, 1.4 + 0.45 * len(groups)), layout="constrained")
     axes = figure.subplots()
+    axes.use_sticky_edges = False
     axes.set(xscale="log", ylim=(len(groups) - 0.5, -0.5), xmargin=0.1,
              title=f"{summary.subject.name}: speed over the best peer (geometric means)")
     axes.set_yticks(range(len(groups)), groups)
@@ -79,7 +80,6 @@ def _groups(summary: Summary) -> Figure:
         bars = axes.barh(list(ratios), [ratio - 1 for ratio in ratios.values()], height, left=1,
                          label=placement)
         axes.bar_label(bars, [digits(ratio) for ratio in ratios.values()], padding=2, fontsize=8)
-    axes.use_sticky_edges = False
     _mark_ratios(axes)
     axes.legend()
     return figure

@@ -62,7 +62,7 @@ class Filters(unittest.TestCase):
         for name, on_node, across in (
             (PUT, PUT, "allocate/ucx/8"),
             ("create/put-flush/8", "allocate/cache_line/8", "allocate/ucx/8"),
-            ("create/get-flush/8M", "allocate/memcpy/8M", "allocate/ucx-rendezvous/8M"),
+            ("create/get-flush/8M", "allocate/memcpy/8M", "allocate/ucx/8M"),
             ("allocate/halo/16", "None", "None"),
         ):
             case = Case.parse(name)
