@@ -61,7 +61,7 @@ static void access_spans_adjacent_regions(const variant_t *variant)
 {
     enum { PARTS = 3, PART_BYTES = 5000, BYTES = PARTS * PART_BYTES };
     window_t *window = open_locked(variant);
-    window->claim.ring_may_stand_in = true;
+    window->claim.streams_may_stand_in = true;
     char *memory = flavor_alloc(variant->flavor, BYTES);
     for (int part = PARTS - 1; part >= 0; part--) {
         MPI_Win_attach(window->win, memory + part * PART_BYTES, PART_BYTES);
@@ -95,7 +95,7 @@ static void datatype_skips_a_hole(const variant_t *variant)
 {
     enum { STRIDE = 100 };
     window_t *window = open_locked(variant);
-    window->claim.ring_may_stand_in = true;
+    window->claim.streams_may_stand_in = true;
     word_t *words = flavor_alloc(variant->flavor, (STRIDE + 1) * sizeof *words);
     MPI_Win_attach(window->win, &words[0], sizeof *words);
     MPI_Win_attach(window->win, &words[STRIDE], sizeof *words);
@@ -157,7 +157,7 @@ static void table_changes_under_traffic(const variant_t *variant)
 {
     enum { ROUNDS = 60, CHURN = 40 };
     window_t *window = open_locked(variant);
-    window->claim.ring_may_stand_in = true;
+    window->claim.streams_may_stand_in = true;
     word_t *words = flavor_alloc(variant->flavor, (2 * CHURN + 1) * sizeof *words);
     MPI_Win_attach(window->win, &words[CHURN], sizeof *words);
     size_t counter = exchange(window, &words[CHURN]);

@@ -121,7 +121,7 @@ static int issue_and_flush(window_t *window, operation_t operation)
     /* Whether a refused operation counts is not settled, so its route is allowed but not needed. */
     window_expect(window, operation.target, TRAFFIC_ANY);
     window->claim.required = required;
-    window->claim.ring_may_stand_in = window->flavor & FLAVORS_DYNAMIC;
+    window->claim.streams_may_stand_in = window->flavor & FLAVORS_DYNAMIC;
     return MPI_SUCCESS == code ? flushed : code;
 }
 

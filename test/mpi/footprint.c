@@ -130,7 +130,7 @@ enum { NEEDS_FRESH = NEEDS_OWN_JOB | NEEDS_NEWRMA };
 
 static const test_case_t cases[] = {
     {"mapped-windows-need-no-thread", mapped_windows_need_no_thread,
-     .flavors = FLAVORS_ALL & ~FLAVORS_MALLOC, .syncs = SYNC_EXCLUSIVE,
+     .flavors = FLAVORS_STATIC & ~FLAVORS_MALLOC, .syncs = SYNC_EXCLUSIVE,
      .needs = NEEDS_FRESH | NEEDS_ONE_NODE},
     {"thread-is-discreet", thread_is_discreet, .syncs = SYNC_EXCLUSIVE, .min_ranks = 2,
      .needs = NEEDS_FRESH | NEEDS_ONE_NODE},

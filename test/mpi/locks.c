@@ -107,6 +107,32 @@ static void readers_keep_out_a_writer(const variant_t *variant)
     window_close(window);
 }
 
+/* The first reader lets go only once the second is in, though a writer has queued between them. */
+static void queued_writer_deadlocks_no_readers(const variant_t *variant)
+{
+    enum { FIRST_READER, SECOND_READER };
+    window_t *window = words_open(variant, 1);
+    for (int target = 0; target < window->size; target += window->size - 1) {
+        if (FIRST_READER == window->rank) {
+            lock(window, HOLD_SHARED, target);
+            CHECK_EQUAL(0, word_read(window, target, 0));
+        }
+        MPI_Barrier(window->comm);
+        if (FIRST_READER == window->rank) {
+            MPI_Recv(NULL, 0, MPI_BYTE, SECOND_READER, 0, window->comm, MPI_STATUS_IGNORE);
+            unlock(window, HOLD_SHARED, target);
+        } else if (SECOND_READER == window->rank) {
+            dawdle();
+            CHECK_EQUAL(0, locked_read(window, HOLD_SHARED, target));
+            MPI_Send(NULL, 0, MPI_BYTE, FIRST_READER, 0, window->comm);
+        } else {
+            locked_add(window, HOLD_EXCLUSIVE, target, 1);
+        }
+        MPI_Barrier(window->comm);
+    }
+    window_close(window);
+}
+
 static void own_lock_guards_loads_and_stores(const variant_t *variant)
 {
     window_t *window = words_open(variant, 1);
@@ -287,6 +313,7 @@ static const test_case_t cases[] = {
     {"exclusive-keeps-out-all", exclusive_keeps_out_all, .flavors = FLAVORS_ALL, .min_ranks = 2},
     {"readers-keep-out-a-writer", readers_keep_out_a_writer, .flavors = FLAVORS_BY_ROUTE,
      .min_ranks = 2},
+    {"queued-writer-deadlocks-no-readers", queued_writer_deadlocks_no_readers, .min_ranks = 3},
     {"own-lock-guards-loads-and-stores", own_lock_guards_loads_and_stores,
      .flavors = FLAVORS_BY_ROUTE},
     {"empty-epoch-still-acquires", empty_epoch_still_acquires, .flavors = FLAVORS_BY_ROUTE,

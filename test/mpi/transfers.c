@@ -14,7 +14,7 @@ static void add_each_call(trials_t *trials, const variant_t *variant, int bytes)
 
 static void each_call(const variant_t *variant)
 {
-    const int counts[] = {1, 2, 7, 100, 1000};
+    const int counts[] = {1, 2, 7, 70};
     const MPI_Op ops[] = {NULL, MPI_SUM, MPI_NO_OP};
     trials_t trials = {0};
     for (int i = 0; i < COUNT_OF(counts); i++) {

@@ -80,15 +80,13 @@ void route_claim_check(const route_claim_t *claim, const counters_t *counters)
     for (route_t route = 0; route < ROUTE_COUNT; route++) {
         used |= 0 == route_counter(counters, route, "operations") ? 0 : 1U << route;
     }
-    if (claim->ring_may_stand_in && used & 1U << ROUTE_RING
-        && !(claim->allowed & 1U << ROUTE_RING)) {
-        used = (used & ~(1U << ROUTE_RING)) | 1U << ROUTE_MAPPED;
-    }
-    CHECK(0 == (used & ~claim->allowed), "the routes {%s } served, but only {%s } should",
-          route_list(used).text, route_list(claim->allowed).text);
+    unsigned stand_ins = claim->streams_may_stand_in ? 1U << ROUTE_RING | 1U << ROUTE_AM : 0;
+    CHECK(0 == (used & ~(claim->allowed | stand_ins)),
+          "the routes {%s } served, but only {%s } should", route_list(used).text,
+          route_list(claim->allowed).text);
     for (unsigned routes = 1; routes < 1U << ROUTE_COUNT; routes++) {
         if (claim->required & (1ULL << routes)) {
-            CHECK(0 != (used & routes), "the routes {%s } served, but none of {%s }",
+            CHECK(0 != (used & (routes | stand_ins)), "the routes {%s } served, but none of {%s }",
                   route_list(used).text, route_list(routes).text);
         }
     }

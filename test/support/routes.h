@@ -37,7 +37,7 @@ typedef struct {
     atomic_uint allowed;
     atomic_ullong required; /* bit S: some route of the set S must have served */
     /* On a dynamic window an origin leaves to the target what no one region surely holds. */
-    bool ring_may_stand_in;
+    bool streams_may_stand_in;
 } route_claim_t;
 
 const char *route_name(route_t route);

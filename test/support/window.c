@@ -129,5 +129,11 @@ reach_t window_reach(const window_t *window, int target)
 
 void window_expect(window_t *window, int target, unsigned traffic)
 {
-    route_claim_add(&window->claim, window_reach(window, target), traffic);
+    reach_t reach = window_reach(window, target);
+    route_claim_add(&window->claim, reach, traffic);
+    if (FLAVOR_DYNAMIC_ALLOC_MEM == window->flavor && reach.spans_nodes
+        && OFFLOAD_NEVER != job.atomics) {
+        /* A key is asked for through the ring, and what follows may not overtake the request. */
+        window->claim.allowed |= 1U << ROUTE_RING;
+    }
 }
