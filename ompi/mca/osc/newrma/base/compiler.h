@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* For the declaration of a variable, which is then addressed directly. */
+#define NEWRMA_HIDDEN __attribute__((visibility("hidden")))
 #define NEWRMA_INLINE static inline __attribute__((always_inline))
 #define NEWRMA_NOINLINE __attribute__((noinline))
 #define NEWRMA_COLD __attribute__((cold, noinline))

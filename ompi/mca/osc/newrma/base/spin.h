@@ -27,6 +27,14 @@ NEWRMA_INLINE void newrma_spin(unsigned *turns)
 #pragma GCC diagnostic ignored "-Wtsan"
 #endif
 
+/* Whether a thread that has seen another's store has thereby seen all its earlier ones, and loads
+ * keep their order. Then a fence is needed only after a thread's own plain stores. */
+#if defined(__x86_64__)
+#define NEWRMA_STORES_ARE_ORDERED true
+#else
+#define NEWRMA_STORES_ARE_ORDERED false
+#endif
+
 /* Orders all earlier loads and stores before all later ones. */
 NEWRMA_INLINE void newrma_full_fence(void)
 {

@@ -60,14 +60,36 @@ typedef enum {
 
 #define NEWRMA_LARGEST_ELEMENT 32
 
-typedef struct {
-    uint8_t op;      /* newrma_op_t */
-    uint8_t element; /* newrma_element_t */
-    uint8_t fetches; /* whether the old values go back to the origin */
-} newrma_action_t;
+/* An op, an element and what follows from them. Packed by hand, as compilers keep neither bytes nor
+ * bit fields of a struct in one register. No valid action is 0. */
+typedef uint32_t newrma_action_t;
 
-#define NEWRMA_PUT ((newrma_action_t){.op = NEWRMA_REPLACE, .element = NEWRMA_RAW})
-#define NEWRMA_GET ((newrma_action_t){.op = NEWRMA_NO_OP, .element = NEWRMA_RAW, .fetches = true})
+/* The old values go back to the origin. */
+#define NEWRMA_FETCHES (UINT32_C(1) << 24)
+/* A CPU's atomics can update the element if it is aligned; and one instruction does, with no loop.
+ */
+#define NEWRMA_IS_WORD (UINT32_C(1) << 25)
+#define NEWRMA_HAS_INSTRUCTION (UINT32_C(1) << 26)
+
+NEWRMA_INLINE newrma_op_t newrma_op(newrma_action_t action)
+{
+    return (uint8_t) action;
+}
+
+NEWRMA_INLINE newrma_element_t newrma_element(newrma_action_t action)
+{
+    return (uint8_t) (action >> 8);
+}
+
+NEWRMA_INLINE size_t newrma_element_size(newrma_action_t action)
+{
+    return (uint8_t) (action >> 16);
+}
+
+NEWRMA_INLINE bool newrma_fetches(newrma_action_t action)
+{
+    return 0 != (action & NEWRMA_FETCHES);
+}
 
 /* Combines operands into targets, both dense and of any alignment. */
 typedef void newrma_kernel_t(void *restrict target, const void *restrict operand, size_t bytes);
@@ -77,34 +99,40 @@ typedef struct {
     newrma_kernel_t *kernels[NEWRMA_OP_COUNT]; /* NULL where the op is not defined */
 } newrma_element_info_t;
 
-extern const newrma_element_info_t newrma_elements[NEWRMA_ELEMENT_COUNT];
+extern NEWRMA_HIDDEN const newrma_element_info_t newrma_elements[NEWRMA_ELEMENT_COUNT];
 
 /* The REPLACE kernel of every element but the one with a hole. */
 newrma_kernel_t newrma_copy_kernel;
 
-NEWRMA_INLINE size_t newrma_action_size(newrma_action_t action)
+NEWRMA_INLINE newrma_action_t newrma_action(newrma_op_t op, newrma_element_t element, bool fetches)
 {
-    return newrma_elements[action.element].size;
+    size_t size = NEWRMA_RAW == element ? 1 : newrma_elements[element].size;
+    bool is_word = (4 == size || 8 == size) && NEWRMA_SHORT_INT != element;
+    bool has_instruction = NEWRMA_NO_OP == op || NEWRMA_REPLACE == op || NEWRMA_COMPARE_SWAP == op
+                           || (NEWRMA_SUM == op && element <= NEWRMA_UINT64);
+    return op | element << 8 | (uint32_t) size << 16 | (fetches ? NEWRMA_FETCHES : 0)
+           | (is_word ? NEWRMA_IS_WORD : 0)
+           | (is_word && has_instruction ? NEWRMA_HAS_INSTRUCTION : 0);
 }
 
 NEWRMA_INLINE newrma_kernel_t *newrma_action_kernel(newrma_action_t action)
 {
-    return newrma_elements[action.element].kernels[action.op];
+    return newrma_elements[newrma_element(action)].kernels[newrma_op(action)];
 }
 
 /* The kernel that copies fetched elements. */
 NEWRMA_INLINE newrma_kernel_t *newrma_action_copier(newrma_action_t action)
 {
-    return newrma_elements[action.element].kernels[NEWRMA_REPLACE];
+    return newrma_elements[newrma_element(action)].kernels[NEWRMA_REPLACE];
 }
 
 /* The operand bytes that go with so many bytes of the target. */
 NEWRMA_INLINE size_t newrma_action_operand_bytes(newrma_action_t action, size_t bytes)
 {
-    if (NEWRMA_NO_OP == action.op) {
+    if (NEWRMA_NO_OP == newrma_op(action)) {
         return 0;
     }
-    return NEWRMA_COMPARE_SWAP == action.op ? 2 * bytes : bytes;
+    return NEWRMA_COMPARE_SWAP == newrma_op(action) ? 2 * bytes : bytes;
 }
 
 #endif

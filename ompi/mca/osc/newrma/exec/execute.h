@@ -3,6 +3,7 @@
 #ifndef NEWRMA_EXEC_EXECUTE_H
 #define NEWRMA_EXEC_EXECUTE_H
 
+#include "exec/copy.h"
 #include "exec/cursor.h"
 #include "exec/gate.h"
 
@@ -10,7 +11,7 @@
 typedef struct {
     uintptr_t base; /* the address of window offset 0 */
     newrma_gate_t *gate;
-    unsigned seat;
+    newrma_visitor_t visitor;
 } newrma_target_t;
 
 /* Applies the action to a span of window offsets, and moves the cursors that it uses along. */
@@ -18,25 +19,31 @@ void newrma_execute(const newrma_target_t *target, newrma_action_t action,
                     const newrma_span_t *offsets, newrma_cursor_t *operand,
                     newrma_cursor_t *result);
 
-/* The same, for dense memory on all sides. */
+/* The same for one element. Returns whether it took a plain store, which a flush has to fence. */
+NEWRMA_INLINE bool newrma_execute_one(newrma_target_t target, newrma_action_t action, size_t offset,
+                                      const void *operand, void *result)
+{
+    return newrma_gate_update(target.gate, offset, (void *) (target.base + offset), operand, result,
+                              action, target.visitor);
+}
+
+void newrma_execute_array(const newrma_target_t *target, newrma_action_t action, size_t offset,
+                          size_t bytes, const void *operand, void *result);
+
+/* The same for dense memory on all sides. */
 NEWRMA_INLINE void newrma_execute_dense(newrma_target_t target, newrma_action_t action,
                                         size_t offset, size_t bytes, const void *operand,
                                         void *result)
 {
     void *address = (void *) (target.base + offset);
-    if (NEWRMA_RAW == action.element) {
-        newrma_copy(action.fetches ? result : address, action.fetches ? address : operand, bytes);
-    } else if (NEWRMA_LIKELY(newrma_action_size(action) == bytes)) {
-        newrma_gate_update(target.gate, offset,
-                           (newrma_update_t){action, target.seat, address, operand, result});
+    if (NEWRMA_RAW == newrma_element(action)) {
+        newrma_copy(newrma_fetches(action) ? result : address,
+                    newrma_fetches(action) ? address : operand, bytes);
+    } else if (newrma_element_size(action) == bytes) {
+        newrma_execute_one(target, action, offset, operand, result);
     } else {
-        newrma_span_t span = newrma_span_dense(offset, bytes, 1);
-        newrma_cursor_t operands;
-        newrma_cursor_t results;
-        newrma_cursor_init_dense(&operands, (uintptr_t) operand);
-        newrma_cursor_init_dense(&results, (uintptr_t) result);
-        newrma_execute(&(newrma_target_t){target.base, target.gate, target.seat}, action, &span,
-                       &operands, &results);
+        newrma_execute_array(&(newrma_target_t){target.base, target.gate, target.visitor}, action,
+                             offset, bytes, operand, result);
     }
 }
 

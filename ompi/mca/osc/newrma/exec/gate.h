@@ -7,34 +7,47 @@
  * atomic update of that stripe is under way. Atomic updates start only while it is OPEN, and are
  * announced in a seat, so whoever takes an OPEN stripe can wait them out.
  *
- * A stripe opens once single-element updates keep coming from different threads, which then share
- * no cache line but the data's. Any other update closes it again.
+ * A stripe opens after a long run of single-element updates, and any other update closes it. Its
+ * users then share no cache line but the data's. The owner of a seat announces itself with a plain
+ * store, and leaves the fence to the rare closer, who runs it on every core with membarrier.
  */
 #ifndef NEWRMA_EXEC_GATE_H
 #define NEWRMA_EXEC_GATE_H
 
-#include "exec/action.h"
-#include "exec/copy.h"
+#include "exec/word.h"
 
 #define NEWRMA_STRIPES 16
 #define NEWRMA_STRIPE_BYTES ((size_t) 32 << 10)
 #define NEWRMA_SEATS 16
-#define NEWRMA_HANDOFFS_TO_OPEN 64
 
 enum { NEWRMA_STRIPE_FREE, NEWRMA_STRIPE_HELD, NEWRMA_STRIPE_OPEN };
 
+/* A thread at a gate. Its seat is this modulo NEWRMA_SEATS. Never 0. */
+typedef uint32_t newrma_visitor_t;
+/* Set only in a number that no other thread has, where all processes have passed the next call. */
+#define NEWRMA_MAY_OWN_SEAT (UINT32_C(1) << 31)
+
+/* Signs this process up for membarrier. False if the system does not allow that. */
+bool newrma_gate_allow_owners(void);
+
 typedef struct {
     _Alignas(NEWRMA_CACHE_LINE) _Atomic uint32_t state;
-    uint32_t last_seat; /* of the last single update; like the count, guarded by the stripe */
-    uint32_t handoffs;
+    /* The stripe guards these. */
+    newrma_visitor_t last_visitor;
+    uint32_t demand;   /* for opening: what single updates have lost since the last other one */
+    uint32_t closings; /* that took a membarrier; each doubles the demand that opens it */
 } newrma_stripe_t;
+
+typedef struct {
+    _Alignas(NEWRMA_CACHE_LINE) _Atomic newrma_visitor_t owner; /* for good; 0 until then */
+    /* The stripe that is being updated, as its number plus 1; or 0. */
+    _Atomic uint32_t owner_at, guest_at;
+} newrma_seat_t;
 
 /* All zero at first. */
 typedef struct {
     newrma_stripe_t stripes[NEWRMA_STRIPES];
-    struct {
-        _Alignas(NEWRMA_CACHE_LINE) _Atomic uint32_t stripe; /* its number plus 1, or 0 */
-    } seats[NEWRMA_SEATS];
+    newrma_seat_t seats[NEWRMA_SEATS];
 } newrma_gate_t;
 
 /* `offset` is the element's place in the window, which all origins agree on. */
@@ -43,13 +56,8 @@ NEWRMA_INLINE newrma_stripe_t *newrma_gate_stripe(newrma_gate_t *gate, size_t of
     return &gate->stripes[offset / NEWRMA_STRIPE_BYTES % NEWRMA_STRIPES];
 }
 
-NEWRMA_INLINE bool newrma_stripe_try_take(newrma_stripe_t *stripe)
-{
-    uint32_t free = NEWRMA_STRIPE_FREE;
-    /* Load first, since even a failing exchange would take an OPEN stripe's line from its users. */
-    return NEWRMA_STRIPE_FREE == NEWRMA_PEEK(&stripe->state)
-           && atomic_compare_exchange_strong(&stripe->state, &free, NEWRMA_STRIPE_HELD);
-}
+/* Takes a stripe for plain updates. */
+void newrma_gate_take(newrma_gate_t *gate, newrma_stripe_t *stripe, newrma_visitor_t visitor);
 
 NEWRMA_INLINE void newrma_stripe_release(newrma_stripe_t *stripe, uint32_t state)
 {
@@ -57,64 +65,42 @@ NEWRMA_INLINE void newrma_stripe_release(newrma_stripe_t *stripe, uint32_t state
     atomic_store_explicit(&stripe->state, state, memory_order_release);
 }
 
-/* Takes a stripe for plain updates, to be released as FREE. */
-void newrma_gate_take(newrma_gate_t *gate, newrma_stripe_t *stripe);
-
-/* The update of a single element. */
-typedef struct {
-    newrma_action_t action;
-    unsigned seat; /* below NEWRMA_SEATS; threads may share one, at a cost in speed only */
-    void *target;
-    const void *operand;
-    void *result;
-} newrma_update_t;
-
-NEWRMA_INLINE void newrma_update_plainly(const newrma_update_t *update, size_t size)
+NEWRMA_INLINE uint32_t newrma_gate_ticket(size_t offset)
 {
-    newrma_action_t action = update->action;
-    if (8 == size && NEWRMA_SHORT_INT != action.element) {
-        /* Read the operand before the result is written: some programs use one buffer. */
-        uint64_t old;
-        memcpy(&old, update->target, sizeof old);
-        newrma_action_kernel(action)(update->target, update->operand, size);
-        if (action.fetches) {
-            memcpy(update->result, &old, sizeof old);
-        }
-        return;
-    }
-    char old[NEWRMA_LARGEST_ELEMENT];
-    if (action.fetches) {
-        newrma_copy_small(old, update->target, size);
-    }
-    newrma_action_kernel(action)(update->target, update->operand, size);
-    if (action.fetches) {
-        newrma_action_copier(action)(update->result, old, size);
-    }
+    return (uint32_t) (offset / NEWRMA_STRIPE_BYTES % NEWRMA_STRIPES) + 1;
 }
 
-/* Does the update with the stripe held, and releases it. */
-NEWRMA_INLINE void newrma_stripe_update(newrma_stripe_t *stripe, const newrma_update_t *update)
+/* For a word whose stripe has been announced in a seat. It clears the announcement. */
+NEWRMA_INLINE bool newrma_update_if_open(const newrma_stripe_t *stripe, newrma_update_t update,
+                                         bool has_instruction, _Atomic uint32_t *announcement)
 {
-    newrma_update_plainly(update, newrma_action_size(update->action));
-    uint32_t state = NEWRMA_STRIPE_FREE;
-    if (NEWRMA_UNLIKELY(stripe->last_seat != update->seat)) {
-        stripe->last_seat = update->seat;
-        state = ++stripe->handoffs < NEWRMA_HANDOFFS_TO_OPEN ? state : NEWRMA_STRIPE_OPEN;
+    bool is_open = NEWRMA_STRIPE_OPEN == stripe->state;
+    if (NEWRMA_LIKELY(is_open)) {
+        newrma_update_word(update, has_instruction);
     }
-    newrma_stripe_release(stripe, state);
+    /* Orders the update before the plain code of whoever is closing the stripe. */
+    atomic_store_explicit(announcement, 0, memory_order_release);
+    return is_open;
 }
 
-void newrma_gate_update_contended(newrma_gate_t *gate, newrma_stripe_t *stripe,
-                                  newrma_update_t update);
-
-NEWRMA_INLINE void newrma_gate_update(newrma_gate_t *gate, size_t offset, newrma_update_t update)
+/* Updates a word if its stripe is OPEN and the visitor owns its seat. */
+NEWRMA_INLINE bool newrma_gate_update_as_owner(newrma_gate_t *gate, size_t offset,
+                                               newrma_update_t update, bool has_instruction,
+                                               newrma_visitor_t visitor)
 {
-    newrma_stripe_t *stripe = newrma_gate_stripe(gate, offset);
-    if (NEWRMA_LIKELY(newrma_stripe_try_take(stripe))) {
-        newrma_stripe_update(stripe, &update);
-    } else {
-        newrma_gate_update_contended(gate, stripe, update);
+    newrma_seat_t *seat = &gate->seats[visitor % NEWRMA_SEATS];
+    if (NEWRMA_UNLIKELY(visitor != NEWRMA_PEEK(&seat->owner) || !newrma_is_aligned(update))) {
+        return false;
     }
+    NEWRMA_POKE(&seat->owner_at, newrma_gate_ticket(offset));
+    /* The compiler keeps that before the look at the state; the closer makes the CPU do so. */
+    atomic_signal_fence(memory_order_seq_cst);
+    return newrma_update_if_open(newrma_gate_stripe(gate, offset), update, has_instruction,
+                                 &seat->owner_at);
 }
+
+/* Updates any one element. Returns whether that took a plain store, which a flush has to fence. */
+bool newrma_gate_update(newrma_gate_t *gate, size_t offset, void *target, const void *operand,
+                        void *result, newrma_action_t action, newrma_visitor_t visitor);
 
 #endif

@@ -34,7 +34,7 @@ typedef struct {
     _Atomic unsigned users; /* windows that have stream peers */
 } newrma_engine_t;
 
-extern newrma_engine_t newrma_engine;
+extern NEWRMA_HIDDEN newrma_engine_t newrma_engine;
 
 /* For the application's threads: never blocks, and lets those go first who have work to hand in. */
 NEWRMA_INLINE bool newrma_engine_try_lock(void)

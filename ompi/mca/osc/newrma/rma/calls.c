@@ -1,6 +1,6 @@
 /*
  * Each call only describes itself. The common case, equal dense buffers on a mapped target in an
- * open epoch, is then done in line; anything else, errors included, is left to issue.c.
+ * open epoch, is then done in line. Anything else, errors included, goes on to issue.c.
  */
 #include "rma/calls.h"
 
@@ -9,230 +9,206 @@
 #include "rma/issue.h"
 #include "route/mapped.h"
 
+/* The parameters of the calls, in Open MPI's order, and the descriptions made of them. */
+#define ORIGIN(qualifier)                                                                          \
+    qualifier void *origin, newrma_count_t origin_count, ompi_datatype_t *origin_type
+#define RESULT void *result, newrma_count_t result_count, ompi_datatype_t *result_type
+#define TARGET int rank, ptrdiff_t displacement, newrma_count_t count, ompi_datatype_t *type
+#define ORIGIN_ARGUMENTS origin, origin_count, origin_type
+#define RESULT_ARGUMENTS result, result_count, result_type
+#define TARGET_ARGUMENTS rank, displacement, count, type
+
 #define BUFFER(address, count, type)                                                               \
-    ((newrma_buffer_t){(uintptr_t) (address), (size_t) (count), type})
-
-typedef struct {
-    newrma_action_t action;
-    int rank;
-    ptrdiff_t displacement;
-    size_t shift; /* from the displacement to the data */
-    size_t bytes;
-    const void *operand;
-    void *result;
-    ompi_request_t **request;
-} dense_call_t;
-
-NEWRMA_INLINE bool try_mapped(newrma_window_t *window, dense_call_t call)
-{
-    newrma_peer_t *peer = newrma_peer_if_known(window, call.rank);
-    newrma_thread_t *thread = newrma_this_thread;
-    bool is_atomic = NEWRMA_RAW != call.action.element;
-    ptrdiff_t offset;
-    newrma_target_t target;
-    if (NEWRMA_UNLIKELY(
-            NULL == peer || NULL == thread || !newrma_peer_is_open(window, peer)
-            || window->checks_devices || (is_atomic && window->native_atomics)
-            || (NEWRMA_NO_OP != call.action.op && NULL == call.operand)
-            || (call.action.fetches && NULL == call.result)
-            || __builtin_mul_overflow(call.displacement, (ptrdiff_t) peer->disp_unit, &offset)
-            || !newrma_mapped_target(window, peer, thread, (size_t) offset + call.shift, call.bytes,
-                                     &target))) {
-        return false;
+    {                                                                                              \
+        (uintptr_t)(address), (size_t) (count), type                                               \
     }
-    newrma_mapped_count(window, thread, call.bytes);
-    newrma_execute_dense(target, call.action, (size_t) offset + call.shift, call.bytes,
-                         call.operand, call.result);
-    return true;
-}
+#define CALL(...)                                                                                  \
+    ((newrma_call_t){.rank = rank, .target = BUFFER(displacement, count, type), __VA_ARGS__})
+#define ORIGIN_BUFFER BUFFER(origin, origin_count, origin_type)
 
-NEWRMA_INLINE int issue_dense(ompi_win_t *win, dense_call_t call)
-{
-    newrma_window_t *window = newrma_window_of(win);
-    if (NEWRMA_LIKELY(try_mapped(window, call))) {
-        return MPI_SUCCESS;
-    }
-    newrma_operation_t operation;
-    newrma_operation_init_dense(&operation, call.action, call.shift, call.bytes, call.operand,
-                                call.result);
-    operation.request = call.request;
-    return newrma_issue_dense(window, call.rank, call.displacement, &operation);
-}
+#define PUT CALL(.op = OMPI_OP_BASE_FORTRAN_REPLACE, .operand = ORIGIN_BUFFER, .request = request)
+#define GET                                                                                        \
+    CALL(.op = OMPI_OP_BASE_FORTRAN_NO_OP, .fetches = true, .result = ORIGIN_BUFFER,               \
+         .request = request)
+#define ACCUMULATE                                                                                 \
+    CALL(.op = newrma_op_handle(op), .is_atomic = true, .operand = ORIGIN_BUFFER,                  \
+         .request = request)
+#define GET_ACCUMULATE                                                                             \
+    CALL(.op = newrma_op_handle(op), .is_atomic = true, .fetches = true, .operand = ORIGIN_BUFFER, \
+         .result = BUFFER(result, result_count, result_type), .request = request)
 
 NEWRMA_INLINE bool is_like(newrma_buffer_t buffer, newrma_buffer_t target)
 {
     return buffer.type == target.type && buffer.count == target.count;
 }
 
-/* The action of a call on a predefined type with no gaps. False if it is none, or not valid. */
-NEWRMA_INLINE bool is_simple_accumulate(newrma_op_t op, const ompi_datatype_t *type, bool fetches,
-                                        newrma_action_t *action)
+/* Whether the buffers are dense and alike, and the action is known to be valid. */
+NEWRMA_INLINE bool is_dense(newrma_call_t call, newrma_action_t *action, ptrdiff_t *bytes)
 {
-    *action = (newrma_action_t){(uint8_t) op, (uint8_t) newrma_known_element(type), fetches};
-    return NEWRMA_RAW != action->element && NEWRMA_OP_COUNT != op
-           && NULL != newrma_action_kernel(*action);
-}
-
-NEWRMA_INLINE int issue(ompi_win_t *win, newrma_call_t call)
-{
-    if (NULL != call.request) {
-        *call.request = &ompi_request_empty;
-    }
     const opal_datatype_t *type = &call.target.type->super;
-    newrma_action_t action = {call.op, NEWRMA_RAW, call.fetches};
-    size_t bytes;
-    if (NEWRMA_LIKELY((NEWRMA_NO_OP == call.op || is_like(call.operand, call.target))
-                      && (!call.fetches || is_like(call.result, call.target))
-                      && (call.is_atomic ? is_simple_accumulate(call.op, call.target.type,
-                                                                call.fetches, &action)
-                                         : 0 != (type->flags & OPAL_DATATYPE_FLAG_NO_GAPS))
-                      && !__builtin_mul_overflow(call.target.count, type->size, &bytes))) {
-        size_t shift = call.is_atomic ? 0 : (size_t) type->true_lb;
-        return issue_dense(win,
-                           (dense_call_t){action, call.rank, (ptrdiff_t) call.target.address, shift,
-                                          bytes, (void *) (call.operand.address + shift),
-                                          (void *) (call.result.address + shift), call.request});
+    if (NEWRMA_UNLIKELY(
+            (OMPI_OP_BASE_FORTRAN_NO_OP != call.op && !is_like(call.operand, call.target))
+            || (call.fetches && !is_like(call.result, call.target)))) {
+        return false;
     }
-    /* A copy, or the call's escaping address would have it stored on the fast path too. */
-    newrma_call_t general = call;
-    return newrma_issue(newrma_window_of(win), &general);
+    if (call.is_atomic) {
+        *action = newrma_known_action(call.target.type, call.op);
+        if (NEWRMA_UNLIKELY(0 == *action)) {
+            return false;
+        }
+        *action |= call.fetches ? NEWRMA_FETCHES : 0;
+    } else {
+        *action =
+            newrma_action(call.fetches ? NEWRMA_NO_OP : NEWRMA_REPLACE, NEWRMA_RAW, call.fetches);
+    }
+    return (call.is_atomic
+            || (0 != (type->flags & OPAL_DATATYPE_FLAG_NO_GAPS) && 0 == type->true_lb))
+           && !__builtin_mul_overflow((ptrdiff_t) call.target.count, (ptrdiff_t) type->size, bytes);
 }
 
-NEWRMA_INLINE int rput(const void *origin, newrma_count_t origin_count,
-                       ompi_datatype_t *origin_type, int rank, ptrdiff_t displacement,
-                       newrma_count_t count, ompi_datatype_t *type, ompi_win_t *win,
-                       ompi_request_t **request)
+static NEWRMA_NOINLINE int execute_atomically(size_t offset, size_t bytes, const void *operand,
+                                              void *result, newrma_action_t action, uintptr_t base,
+                                              newrma_gate_t *gate, newrma_visitor_t visitor)
 {
-    return issue(win, (newrma_call_t){.op = NEWRMA_REPLACE,
-                                      .rank = rank,
-                                      .target = BUFFER(displacement, count, type),
-                                      .operand = BUFFER(origin, origin_count, origin_type),
-                                      .request = request});
+    newrma_target_t target = {base, gate, visitor};
+    bool stored = NEWRMA_NO_OP != newrma_op(action);
+    if (newrma_element_size(action) == bytes) {
+        stored = newrma_execute_one(target, action, offset, operand, result);
+    } else {
+        newrma_execute_array(&target, action, offset, bytes, operand, result);
+    }
+    newrma_this_thread->owes_fence |= stored;
+    return MPI_SUCCESS;
 }
 
-NEWRMA_INLINE int rget(void *origin, newrma_count_t origin_count, ompi_datatype_t *origin_type,
-                       int rank, ptrdiff_t displacement, newrma_count_t count,
-                       ompi_datatype_t *type, ompi_win_t *win, ompi_request_t **request)
+NEWRMA_INLINE int issue_dense(const ompi_win_t *win, newrma_call_t call, newrma_action_t action,
+                              size_t bytes)
 {
-    return issue(win, (newrma_call_t){.op = NEWRMA_NO_OP,
-                                      .fetches = true,
-                                      .rank = rank,
-                                      .target = BUFFER(displacement, count, type),
-                                      .result = BUFFER(origin, origin_count, origin_type),
-                                      .request = request});
+    newrma_window_t *window = newrma_window_of(win);
+    newrma_peer_t *peer = newrma_peer_if_known(window, call.rank);
+    newrma_thread_t *thread = newrma_this_thread;
+    const void *operand = (const void *) call.operand.address;
+    void *result = (void *) call.result.address;
+    ptrdiff_t displacement = (ptrdiff_t) call.target.address;
+    ptrdiff_t offset;
+    newrma_target_t target;
+    if (NEWRMA_UNLIKELY(
+            NULL == peer || NULL == thread || !newrma_peer_is_open(window, peer)
+            || (call.is_atomic ? window->checks_atomics : window->checks_devices)
+            || (NULL == operand && NEWRMA_NO_OP != newrma_op(action))
+            || (call.fetches && NULL == result)
+            || __builtin_mul_overflow(displacement, (ptrdiff_t) peer->disp_unit, &offset)
+            || !newrma_mapped_target(window, peer, thread, (size_t) offset, bytes, &target))) {
+        return newrma_issue_dense(window, call.rank, displacement, bytes, operand, result, action,
+                                  call.request);
+    }
+    newrma_mapped_count(window, thread, bytes);
+    if (!call.is_atomic) {
+        if (!call.fetches) {
+            thread->owes_fence = true;
+        }
+        newrma_execute_dense(target, action, (size_t) offset, bytes, operand, result);
+        return MPI_SUCCESS;
+    }
+    newrma_update_t update = {(void *) (target.base + (size_t) offset), operand, result, action};
+    return NEWRMA_LIKELY(1 == call.target.count && 0 != (action & NEWRMA_HAS_INSTRUCTION)
+                         && newrma_gate_update_as_owner(target.gate, (size_t) offset, update, true,
+                                                        target.visitor))
+               ? MPI_SUCCESS
+               : execute_atomically((size_t) offset, bytes, operand, result, action, target.base,
+                                    target.gate, target.visitor);
 }
 
-NEWRMA_INLINE int raccumulate(const void *origin, newrma_count_t origin_count,
-                              ompi_datatype_t *origin_type, int rank, ptrdiff_t displacement,
-                              newrma_count_t count, ompi_datatype_t *type, ompi_op_t *op,
-                              ompi_win_t *win, ompi_request_t **request)
+/* Defines a call, its request form, and the twin that takes what is not dense. */
+#define DEFINE_CALL(name, description, parameters, arguments)                                      \
+    static NEWRMA_NOINLINE int general_##name(SPREAD parameters, ompi_win_t *win,                  \
+                                              ompi_request_t **request)                            \
+    {                                                                                              \
+        return newrma_issue(newrma_window_of(win), &description);                                  \
+    }                                                                                              \
+                                                                                                   \
+    NEWRMA_INLINE int issue_##name(SPREAD parameters, ompi_win_t *win, ompi_request_t **request)   \
+    {                                                                                              \
+        newrma_action_t action;                                                                    \
+        ptrdiff_t bytes;                                                                           \
+        return NEWRMA_LIKELY(is_dense(description, &action, &bytes))                               \
+                   ? issue_dense(win, description, action, (size_t) bytes)                         \
+                   : general_##name(SPREAD arguments, win, request);                               \
+    }                                                                                              \
+                                                                                                   \
+    static int name(SPREAD parameters, ompi_win_t *win)                                            \
+    {                                                                                              \
+        return issue_##name(SPREAD arguments, win, NULL);                                          \
+    }                                                                                              \
+                                                                                                   \
+    static int r##name(SPREAD parameters, ompi_win_t *win, ompi_request_t **request)               \
+    {                                                                                              \
+        *request = &ompi_request_empty;                                                            \
+        return issue_##name(SPREAD arguments, win, request);                                       \
+    }
+#define SPREAD(...) __VA_ARGS__
+
+DEFINE_CALL(put, PUT, (ORIGIN(const), TARGET), (ORIGIN_ARGUMENTS, TARGET_ARGUMENTS))
+DEFINE_CALL(get, GET, (ORIGIN(), TARGET), (ORIGIN_ARGUMENTS, TARGET_ARGUMENTS))
+DEFINE_CALL(accumulate, ACCUMULATE, (ORIGIN(const), TARGET, ompi_op_t *op),
+            (ORIGIN_ARGUMENTS, TARGET_ARGUMENTS, op))
+DEFINE_CALL(get_accumulate, GET_ACCUMULATE, (ORIGIN(const), RESULT, TARGET, ompi_op_t *op),
+            (ORIGIN_ARGUMENTS, RESULT_ARGUMENTS, TARGET_ARGUMENTS, op))
+
+NEWRMA_INLINE newrma_call_t single(const void *operand, void *result, ompi_datatype_t *type,
+                                   int rank, ptrdiff_t displacement, unsigned op)
 {
-    return issue(win, (newrma_call_t){.op = newrma_op_of(op),
-                                      .is_atomic = true,
-                                      .rank = rank,
-                                      .target = BUFFER(displacement, count, type),
-                                      .operand = BUFFER(origin, origin_count, origin_type),
-                                      .request = request});
+    size_t count = 1;
+    return CALL(.op = op, .is_atomic = true, .fetches = true, .operand = BUFFER(operand, 1, type),
+                .result = BUFFER(result, 1, type));
 }
 
-NEWRMA_INLINE int rget_accumulate(const void *origin, newrma_count_t origin_count,
-                                  ompi_datatype_t *origin_type, void *result,
-                                  newrma_count_t result_count, ompi_datatype_t *result_type,
-                                  int rank, ptrdiff_t displacement, newrma_count_t count,
-                                  ompi_datatype_t *type, ompi_op_t *op, ompi_win_t *win,
-                                  ompi_request_t **request)
-{
-    return issue(win, (newrma_call_t){.op = newrma_op_of(op),
-                                      .is_atomic = true,
-                                      .fetches = true,
-                                      .rank = rank,
-                                      .target = BUFFER(displacement, count, type),
-                                      .operand = BUFFER(origin, origin_count, origin_type),
-                                      .result = BUFFER(result, result_count, result_type),
-                                      .request = request});
-}
-
-static int put(const void *origin, newrma_count_t origin_count, ompi_datatype_t *origin_type,
-               int rank, ptrdiff_t displacement, newrma_count_t count, ompi_datatype_t *type,
-               ompi_win_t *win)
-{
-    return rput(origin, origin_count, origin_type, rank, displacement, count, type, win, NULL);
-}
-
-static int get(void *origin, newrma_count_t origin_count, ompi_datatype_t *origin_type, int rank,
-               ptrdiff_t displacement, newrma_count_t count, ompi_datatype_t *type, ompi_win_t *win)
-{
-    return rget(origin, origin_count, origin_type, rank, displacement, count, type, win, NULL);
-}
-
-static int accumulate(const void *origin, newrma_count_t origin_count, ompi_datatype_t *origin_type,
-                      int rank, ptrdiff_t displacement, newrma_count_t count, ompi_datatype_t *type,
-                      ompi_op_t *op, ompi_win_t *win)
-{
-    return raccumulate(origin, origin_count, origin_type, rank, displacement, count, type, op, win,
-                       NULL);
-}
-
-static int get_accumulate(const void *origin, newrma_count_t origin_count,
-                          ompi_datatype_t *origin_type, void *result, newrma_count_t result_count,
-                          ompi_datatype_t *result_type, int rank, ptrdiff_t displacement,
-                          newrma_count_t count, ompi_datatype_t *type, ompi_op_t *op,
-                          ompi_win_t *win)
-{
-    return rget_accumulate(origin, origin_count, origin_type, result, result_count, result_type,
-                           rank, displacement, count, type, op, win, NULL);
-}
-
-static NEWRMA_COLD int issue_single_slowly(ompi_win_t *win, newrma_op_t op, const void *operand,
-                                           void *result, ompi_datatype_t *type, int rank,
-                                           ptrdiff_t displacement)
+static NEWRMA_NOINLINE int general_single(const void *operand, void *result, ompi_datatype_t *type,
+                                          int rank, ptrdiff_t displacement, unsigned op,
+                                          ompi_win_t *win)
 {
     if (!ompi_datatype_is_predefined(type)) {
         return NEWRMA_ERROR(MPI_ERR_TYPE, "%s takes only a predefined type",
-                            NEWRMA_COMPARE_SWAP == op ? "MPI_Compare_and_swap"
-                                                      : "MPI_Fetch_and_op");
+                            NEWRMA_COMPARE_SWAP_HANDLE == op ? "MPI_Compare_and_swap"
+                                                             : "MPI_Fetch_and_op");
     }
-    return newrma_issue(newrma_window_of(win),
-                        &(newrma_call_t){.op = op,
-                                         .is_atomic = true,
-                                         .fetches = true,
-                                         .rank = rank,
-                                         .target = BUFFER(displacement, 1, type),
-                                         .operand = BUFFER(operand, 1, type),
-                                         .result = BUFFER(result, 1, type)});
-}
-
-NEWRMA_INLINE int issue_single(ompi_win_t *win, newrma_op_t op, const void *operand, void *result,
-                               ompi_datatype_t *type, int rank, ptrdiff_t displacement)
-{
-    newrma_action_t action;
-    if (NEWRMA_UNLIKELY(!is_simple_accumulate(op, type, true, &action))) {
-        return issue_single_slowly(win, op, operand, result, type, rank, displacement);
-    }
-    return issue_dense(win, (dense_call_t){action, rank, displacement, 0,
-                                           newrma_action_size(action), operand, result, NULL});
+    newrma_call_t call = single(operand, result, type, rank, displacement, op);
+    return newrma_issue(newrma_window_of(win), &call);
 }
 
 static int fetch_and_op(const void *origin, void *result, ompi_datatype_t *type, int rank,
                         ptrdiff_t displacement, ompi_op_t *op, ompi_win_t *win)
 {
-    return issue_single(win, newrma_op_of(op), origin, result, type, rank, displacement);
+    newrma_call_t call = single(origin, result, type, rank, displacement, newrma_op_handle(op));
+    newrma_action_t action;
+    ptrdiff_t bytes;
+    return NEWRMA_LIKELY(is_dense(call, &action, &bytes))
+               ? issue_dense(win, call, action, (size_t) bytes)
+               : general_single(origin, result, type, rank, displacement, call.op, win);
 }
 
 static int compare_and_swap(const void *origin, const void *expected, void *result,
                             ompi_datatype_t *type, int rank, ptrdiff_t displacement,
                             ompi_win_t *win)
 {
-    /* Only types that are refused are larger. */
-    char operand[2 * sizeof(uint64_t)];
+    /* Types that are larger or derived will be refused, and so will a missing operand. */
+    char values[2 * sizeof(uint64_t)];
+    const char *operand = NULL;
     size_t size = type->super.size;
-    bool has_operand = NULL != origin && NULL != expected && size - 1 < sizeof(uint64_t);
-    if (NEWRMA_LIKELY(has_operand && ompi_datatype_is_predefined(type))) {
-        newrma_copy_small(operand, origin, size);
-        newrma_copy_small(operand + size, expected, size);
+    if (NEWRMA_LIKELY(NULL != origin && NULL != expected && size - 1 < sizeof(uint64_t)
+                      && ompi_datatype_is_predefined(type))) {
+        newrma_copy_small(values, origin, size);
+        newrma_copy_small(values + size, expected, size);
+        operand = values;
     }
-    return issue_single(win, NEWRMA_COMPARE_SWAP, has_operand ? operand : NULL, result, type, rank,
-                        displacement);
+    newrma_call_t call =
+        single(operand, result, type, rank, displacement, NEWRMA_COMPARE_SWAP_HANDLE);
+    newrma_action_t action;
+    ptrdiff_t bytes;
+    if (NEWRMA_UNLIKELY(!is_dense(call, &action, &bytes))) {
+        return general_single(operand, result, type, rank, displacement, call.op, win);
+    }
+    return issue_dense(win, call, action, size);
 }
 
 void newrma_install_data_calls(ompi_osc_base_module_t *module)

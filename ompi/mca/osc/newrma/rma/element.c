@@ -1,6 +1,31 @@
 #include "rma/element.h"
 
-_Atomic uint8_t newrma_known_elements[NEWRMA_KNOWN_TYPES];
+#include <string.h>
+
+_Atomic newrma_action_t newrma_known_actions[NEWRMA_KNOWN_TYPES][NEWRMA_COMPARE_SWAP_HANDLE + 1];
+
+newrma_op_t newrma_op_of(unsigned op_handle)
+{
+    static const uint8_t ops[] = {
+        [OMPI_OP_BASE_FORTRAN_NULL] = NEWRMA_OP_COUNT,
+        [OMPI_OP_BASE_FORTRAN_MAX] = NEWRMA_MAX,
+        [OMPI_OP_BASE_FORTRAN_MIN] = NEWRMA_MIN,
+        [OMPI_OP_BASE_FORTRAN_SUM] = NEWRMA_SUM,
+        [OMPI_OP_BASE_FORTRAN_PROD] = NEWRMA_PROD,
+        [OMPI_OP_BASE_FORTRAN_LAND] = NEWRMA_LAND,
+        [OMPI_OP_BASE_FORTRAN_BAND] = NEWRMA_BAND,
+        [OMPI_OP_BASE_FORTRAN_LOR] = NEWRMA_LOR,
+        [OMPI_OP_BASE_FORTRAN_BOR] = NEWRMA_BOR,
+        [OMPI_OP_BASE_FORTRAN_LXOR] = NEWRMA_LXOR,
+        [OMPI_OP_BASE_FORTRAN_BXOR] = NEWRMA_BXOR,
+        [OMPI_OP_BASE_FORTRAN_MAXLOC] = NEWRMA_MAXLOC,
+        [OMPI_OP_BASE_FORTRAN_MINLOC] = NEWRMA_MINLOC,
+        [OMPI_OP_BASE_FORTRAN_REPLACE] = NEWRMA_REPLACE,
+        [OMPI_OP_BASE_FORTRAN_NO_OP] = NEWRMA_NO_OP,
+        [NEWRMA_COMPARE_SWAP_HANDLE] = NEWRMA_COMPARE_SWAP,
+    };
+    return ops[op_handle];
+}
 
 /* Types that Open MPI's own table for reductions lacks, or takes for something else. */
 static newrma_element_t by_name(const ompi_datatype_t *type)
@@ -87,13 +112,25 @@ static newrma_element_t classify(const ompi_datatype_t *type)
     return NEWRMA_RAW == element ? NEWRMA_OPAQUE1 : element;
 }
 
+static void learn_actions(unsigned type_handle, newrma_element_t element)
+{
+    for (unsigned op_handle = 0; op_handle <= NEWRMA_COMPARE_SWAP_HANDLE; op_handle++) {
+        newrma_op_t op = newrma_op_of(op_handle);
+        if (NEWRMA_OP_COUNT != op && NULL != newrma_elements[element].kernels[op]) {
+            NEWRMA_POKE(&newrma_known_actions[type_handle][op_handle],
+                        newrma_action(op, element, false));
+        }
+    }
+}
+
 newrma_element_t newrma_element_of(ompi_datatype_t *type)
 {
     const ompi_datatype_t *basic = ompi_datatype_get_single_predefined_type_from_args(type);
     if (NULL == basic) {
         return NEWRMA_RAW;
     }
-    newrma_element_t element = newrma_known_element(basic);
+    newrma_element_t element =
+        newrma_element(newrma_known_action(basic, OMPI_OP_BASE_FORTRAN_REPLACE));
     if (NEWRMA_RAW != element) {
         return element;
     }
@@ -101,14 +138,12 @@ newrma_element_t newrma_element_of(ompi_datatype_t *type)
     unsigned handle = (unsigned) basic->d_f_to_c_index;
     if (handle < NEWRMA_KNOWN_TYPES && newrma_elements[element].size == basic->super.size
         && (size_t) (basic->super.ub - basic->super.lb) == basic->super.size) {
-        NEWRMA_POKE(&newrma_known_elements[handle], (uint8_t) element);
+        learn_actions(handle, element);
     }
     return element;
 }
 
 void newrma_elements_forget(void)
 {
-    for (size_t handle = 0; handle < NEWRMA_KNOWN_TYPES; handle++) {
-        NEWRMA_POKE(&newrma_known_elements[handle], NEWRMA_RAW);
-    }
+    memset((void *) newrma_known_actions, 0, sizeof newrma_known_actions);
 }

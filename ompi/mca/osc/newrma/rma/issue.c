@@ -65,26 +65,30 @@ static NEWRMA_COLD int check_host_memory(newrma_operation_t *operation)
 
 NEWRMA_INLINE int check_buffers(const newrma_window_t *window, newrma_operation_t *operation)
 {
-    if (NEWRMA_UNLIKELY((NEWRMA_NO_OP != operation->action.op && 0 == operation->operand.at
+    if (NEWRMA_UNLIKELY((NEWRMA_NO_OP != newrma_op(operation->action) && 0 == operation->operand.at
                          && newrma_cursor_is_dense(&operation->operand))
-                        || (operation->action.fetches && 0 == operation->result.at
+                        || (newrma_fetches(operation->action) && 0 == operation->result.at
                             && newrma_cursor_is_dense(&operation->result)))) {
         return NEWRMA_ERROR(MPI_ERR_BUFFER, "a buffer of %zu bytes is NULL", operation->bytes);
     }
     return window->checks_devices ? check_host_memory(operation) : MPI_SUCCESS;
 }
 
-int newrma_issue_dense(newrma_window_t *window, int rank, ptrdiff_t displacement,
-                       newrma_operation_t *operation)
+int newrma_issue_dense(newrma_window_t *window, int rank, ptrdiff_t displacement, size_t bytes,
+                       const void *operand, void *result, newrma_action_t action,
+                       ompi_request_t **request)
 {
     newrma_peer_t *peer = newrma_peer(window, rank);
     int error = check_epoch(window, peer);
-    if (MPI_SUCCESS != error || 0 == operation->bytes) {
+    if (MPI_SUCCESS != error || 0 == bytes) {
         return error;
     }
-    error = place_target(peer, displacement, operation);
-    error = MPI_SUCCESS == error ? check_buffers(window, operation) : error;
-    return MPI_SUCCESS == error ? newrma_route_issue(peer, operation) : error;
+    newrma_operation_t operation;
+    newrma_operation_init_dense(&operation, action, 0, bytes, operand, result);
+    operation.request = request;
+    error = place_target(peer, displacement, &operation);
+    error = MPI_SUCCESS == error ? check_buffers(window, &operation) : error;
+    return MPI_SUCCESS == error ? newrma_route_issue(peer, &operation) : error;
 }
 
 static size_t bytes_of(const newrma_buffer_t *buffer)
@@ -97,7 +101,7 @@ static size_t bytes_of(const newrma_buffer_t *buffer)
 /* The binding layer looks at neither the result buffer nor, for some calls, the op. */
 static int check_arguments(const newrma_call_t *call)
 {
-    if (NEWRMA_OP_COUNT == call->op) {
+    if (OMPI_OP_BASE_FORTRAN_NULL == call->op) {
         return NEWRMA_ERROR(MPI_ERR_OP, "one-sided calls take only predefined operations");
     }
     if (call->fetches && (ptrdiff_t) call->result.count < 0) {
@@ -120,22 +124,24 @@ static bool is_made_of(const newrma_buffer_t *buffer, const newrma_buffer_t *tar
 
 static int choose_action(const newrma_call_t *call, newrma_action_t *action)
 {
-    *action = (newrma_action_t){call->op, NEWRMA_RAW, call->fetches};
+    *action = newrma_action(newrma_op_of(call->op), NEWRMA_RAW, call->fetches);
     if (!call->is_atomic) {
         return MPI_SUCCESS;
     }
     newrma_element_t element = newrma_element_of(call->target.type);
-    if ((NEWRMA_NO_OP != call->op && !is_made_of(&call->operand, &call->target, element))
+    if ((OMPI_OP_BASE_FORTRAN_NO_OP != call->op
+         && !is_made_of(&call->operand, &call->target, element))
         || (call->fetches && !is_made_of(&call->result, &call->target, element))) {
         return NEWRMA_ERROR(MPI_ERR_TYPE, "an accumulate's datatypes are not all made of the same "
                                           "predefined type");
     }
     /* Open MPI lets a mixed type be read or replaced, and programs do. */
-    action->element = NEWRMA_RAW == element ? NEWRMA_OPAQUE1 : element;
+    *action = newrma_action(newrma_op_of(call->op),
+                            NEWRMA_RAW == element ? NEWRMA_OPAQUE1 : element, call->fetches);
     if (NULL != newrma_action_kernel(*action)) {
         return MPI_SUCCESS;
     }
-    return NEWRMA_COMPARE_SWAP == call->op
+    return NEWRMA_COMPARE_SWAP_HANDLE == call->op
                ? NEWRMA_ERROR(MPI_ERR_TYPE,
                               "MPI_Compare_and_swap takes an integer, logical or "
                               "byte type, not %s",
@@ -180,8 +186,8 @@ static void find_hull(newrma_operation_t *operation, const newrma_buffer_t *targ
 /* What the executor counts: with the holes of MPI_SHORT_INT. */
 static size_t spanned(size_t bytes, newrma_action_t action)
 {
-    return NEWRMA_SHORT_INT == action.element
-               ? bytes / (sizeof(short) + sizeof(int)) * newrma_action_size(action)
+    return NEWRMA_SHORT_INT == newrma_element(action)
+               ? bytes / (sizeof(short) + sizeof(int)) * newrma_element_size(action)
                : bytes;
 }
 
@@ -198,7 +204,7 @@ static int route(newrma_peer_t *peer, newrma_operation_t *operation, size_t upda
         }
         newrma_cursor_skip(&operation->target, updated);
         newrma_cursor_skip(&operation->result, updated);
-        operation->action.op = NEWRMA_NO_OP;
+        operation->action = newrma_action(NEWRMA_NO_OP, newrma_element(operation->action), true);
         operation->bytes = fetched - updated;
     }
     return newrma_route_issue(peer, operation);
@@ -216,11 +222,11 @@ static int bind_and_route(newrma_peer_t *peer, const newrma_call_t *call, newrma
     bindings[0].owned = bindings[1].owned = bindings[2].owned = NULL;
     newrma_buffer_t target = {0, call->target.count, call->target.type};
     int error = MPI_SUCCESS;
-    if (!point_at(&operation.target, &bindings[0], target, action.element)
+    if (!point_at(&operation.target, &bindings[0], target, newrma_element(action))
         || (updated > 0
-            && !point_at(&operation.operand, &bindings[1], call->operand, action.element))
+            && !point_at(&operation.operand, &bindings[1], call->operand, newrma_element(action)))
         || (fetched > 0
-            && !point_at(&operation.result, &bindings[2], call->result, action.element))) {
+            && !point_at(&operation.result, &bindings[2], call->result, newrma_element(action)))) {
         error = NEWRMA_ERROR(MPI_ERR_NO_MEM, "not enough memory to flatten a datatype");
     }
     if (MPI_SUCCESS == error) {
@@ -241,14 +247,14 @@ int newrma_issue(newrma_window_t *window, const newrma_call_t *call)
     newrma_peer_t *peer = newrma_peer(window, call->rank);
     int error = check_epoch(window, peer);
     size_t target_bytes = bytes_of(&call->target);
-    if (MPI_SUCCESS == error && (target_bytes > 0 || NEWRMA_OP_COUNT == call->op)) {
+    if (MPI_SUCCESS == error && (target_bytes > 0 || OMPI_OP_BASE_FORTRAN_NULL == call->op)) {
         error = check_arguments(call);
     }
     if (MPI_SUCCESS != error) {
         return error;
     }
     /* As in a send and its receive, the destination may have room to spare. */
-    size_t updated = NEWRMA_NO_OP == call->op ? 0 : bytes_of(&call->operand);
+    size_t updated = OMPI_OP_BASE_FORTRAN_NO_OP == call->op ? 0 : bytes_of(&call->operand);
     size_t fetched = call->fetches ? target_bytes : 0;
     if (updated > target_bytes || (fetched > 0 && fetched > bytes_of(&call->result))) {
         return NEWRMA_ERROR(MPI_ERR_TYPE,
@@ -261,7 +267,7 @@ int newrma_issue(newrma_window_t *window, const newrma_call_t *call)
     }
     newrma_action_t action;
     error = choose_action(call, &action);
-    action.op = 0 == updated ? NEWRMA_NO_OP : action.op;
+    action = 0 == updated ? newrma_action(NEWRMA_NO_OP, newrma_element(action), true) : action;
     return MPI_SUCCESS == error ? bind_and_route(peer, call, action, spanned(updated, action),
                                                  spanned(fetched, action))
                                 : error;

@@ -11,7 +11,7 @@ typedef struct {
 } newrma_buffer_t;
 
 typedef struct {
-    uint8_t op; /* newrma_op_t; NEWRMA_OP_COUNT for one that is not predefined */
+    unsigned op; /* as newrma_op_handle gives it */
     bool is_atomic;
     bool fetches;
     int rank;
@@ -23,7 +23,8 @@ typedef struct {
 int newrma_issue(newrma_window_t *window, const newrma_call_t *call);
 
 /* For one with a valid action, and dense buffers of one size. */
-int newrma_issue_dense(newrma_window_t *window, int rank, ptrdiff_t displacement,
-                       newrma_operation_t *operation);
+int newrma_issue_dense(newrma_window_t *window, int rank, ptrdiff_t displacement, size_t bytes,
+                       const void *operand, void *result, newrma_action_t action,
+                       ompi_request_t **request);
 
 #endif

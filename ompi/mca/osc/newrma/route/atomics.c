@@ -42,14 +42,14 @@ static void on_atomic(newrma_completion_t *completion, bool succeeded)
 /* False if it takes a loop of compare-and-swap. */
 static bool has_own_atomic(newrma_action_t action, newrma_atomic_op_t *op)
 {
-    switch (action.op) {
+    switch (newrma_op(action)) {
     case NEWRMA_NO_OP: /* adds 0 */
     case NEWRMA_SUM:
         *op = NEWRMA_ATOMIC_ADD;
-        return NEWRMA_NO_OP == action.op || action.element <= NEWRMA_UINT64;
+        return NEWRMA_NO_OP == newrma_op(action) || newrma_element(action) <= NEWRMA_UINT64;
     case NEWRMA_REPLACE:
         *op = NEWRMA_ATOMIC_SWAP;
-        return NEWRMA_SHORT_INT != action.element;
+        return NEWRMA_SHORT_INT != newrma_element(action);
     case NEWRMA_BAND:
         *op = NEWRMA_ATOMIC_AND;
         return true;
@@ -69,7 +69,7 @@ static void start(group_t *group, element_t *element)
     newrma_atomic_op_t op;
     const void *operand = element->operand;
     element->is_done = true;
-    if (NEWRMA_COMPARE_SWAP == group->action.op) {
+    if (NEWRMA_COMPARE_SWAP == newrma_op(group->action)) {
         op = NEWRMA_ATOMIC_COMPARE_SWAP;
         memcpy(element->result.bytes, element->operand, group->size);
         operand = element->operand + group->size;
@@ -163,7 +163,7 @@ static int issue_groups(newrma_peer_t *peer, newrma_operation_t *operation,
     group.in_flight = 0;
     group.has_failed = false;
     group.action = operation->action;
-    group.size = newrma_action_size(operation->action);
+    group.size = newrma_element_size(operation->action);
     int error = MPI_SUCCESS;
     for (size_t left = operation->bytes / group.size; left > 0 && MPI_SUCCESS == error;
          left -= group.count) {
@@ -176,7 +176,8 @@ static int issue_groups(newrma_peer_t *peer, newrma_operation_t *operation,
         if (MPI_SUCCESS == error && words < group.count) {
             error = update_by_host(peer, &group, host);
         }
-        for (size_t i = 0; i < group.count && group.action.fetches && MPI_SUCCESS == error; i++) {
+        for (size_t i = 0; i < group.count && newrma_fetches(group.action) && MPI_SUCCESS == error;
+             i++) {
             newrma_cursor_write(&operation->result, group.elements[i].result.bytes, group.size,
                                 newrma_action_copier(group.action));
         }
@@ -188,7 +189,7 @@ static int issue_groups(newrma_peer_t *peer, newrma_operation_t *operation,
 static int is_all_for_host(newrma_peer_t *peer, const newrma_operation_t *operation, bool *answer)
 {
     newrma_remote_t remote;
-    size_t size = newrma_action_size(operation->action);
+    size_t size = newrma_element_size(operation->action);
     int error = newrma_keys_locate(
         peer, (newrma_range_t){operation->hull_start, operation->hull_size}, &remote);
     bool in_one_region = MPI_SUCCESS == error && NULL != remote.connection;

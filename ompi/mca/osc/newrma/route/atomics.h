@@ -18,8 +18,8 @@ typedef int newrma_host_route_t(newrma_peer_t *peer, newrma_operation_t *operati
 
 NEWRMA_INLINE bool newrma_atomics_apply(const newrma_window_t *window, newrma_action_t action)
 {
-    return window->native_atomics && NEWRMA_RAW != action.element
-           && (4 == newrma_action_size(action) || 8 == newrma_action_size(action));
+    return window->native_atomics && NEWRMA_RAW != newrma_element(action)
+           && (4 == newrma_element_size(action) || 8 == newrma_element_size(action));
 }
 
 /* Call it without the engine lock. Elements that UCX cannot update go to `host`. */

@@ -6,7 +6,7 @@
 #include "route/operation.h"
 
 /* Batches that are being filled. It may be read with no lock. */
-extern _Atomic size_t newrma_filling_batches;
+extern NEWRMA_HIDDEN _Atomic size_t newrma_filling_batches;
 
 /* Waits until a new batch may be sent. Returns an MPI error class, as the next does. */
 int newrma_batch_await_credit(newrma_channel_t *channel);

@@ -4,7 +4,7 @@
 
 static void execute(const newrma_target_t *target, newrma_operation_t *operation)
 {
-    if (newrma_action_size(operation->action) == operation->bytes
+    if (newrma_element_size(operation->action) == operation->bytes
         && newrma_cursor_is_dense(&operation->target) && newrma_cursor_is_dense(&operation->operand)
         && newrma_cursor_is_dense(&operation->result)) {
         newrma_execute_dense(*target, operation->action, operation->target.at, operation->bytes,
@@ -75,8 +75,8 @@ bool newrma_mapped_issue(newrma_peer_t *peer, newrma_operation_t *operation, int
         } else if (MPI_WIN_FLAVOR_DYNAMIC != window->flavor
                    || own_regions_hold(window, operation, newrma_recent_region(thread, peer))) {
             /* Offsets are addresses here: the window is dynamic, or starts at MPI_BOTTOM. */
-            target = (newrma_target_t){0, &window->control->gate,
-                                       newrma_window_seat(window, thread->shard)};
+            target =
+                (newrma_target_t){0, &window->control->gate, newrma_window_visitor(window, thread)};
         } else {
             *error = NEWRMA_ERROR(MPI_ERR_RMA_RANGE,
                                   "rank %d has not attached all of the %zu bytes at %#zx",
@@ -85,5 +85,6 @@ bool newrma_mapped_issue(newrma_peer_t *peer, newrma_operation_t *operation, int
         }
     }
     execute(&target, operation);
+    thread->owes_fence |= NEWRMA_NO_OP != newrma_op(operation->action);
     return true;
 }

@@ -18,20 +18,17 @@ NEWRMA_INLINE bool newrma_mapped_target(const newrma_window_t *window, const new
 {
     target->base = peer->base;
     if (NEWRMA_UNLIKELY(!newrma_fits(offset, size, peer->mapped_size))) {
-        /* An accumulate must not overtake one that is still in the stream. */
-        if (MPI_WIN_FLAVOR_DYNAMIC != window->flavor || !newrma_peer_is_local(peer)
-            || atomic_load_explicit(&peer->pending, memory_order_acquire)) {
-            return false;
-        }
         const newrma_recent_region_t *region = newrma_recent_region(thread, peer);
-        if (region->version != NEWRMA_PEEK(&peer->control->directory.version)
-            || !newrma_fits(offset - region->start, size, region->size)) {
+        /* An accumulate must not overtake one that is still in the stream. */
+        if (region->version != NEWRMA_PEEK(peer->region_version)
+            || !newrma_fits(offset - region->start, size, region->size)
+            || atomic_load_explicit(&peer->pending, memory_order_acquire)) {
             return false;
         }
         target->base = region->base;
     }
     target->gate = &peer->control->gate;
-    target->seat = newrma_window_seat(window, thread->shard);
+    target->visitor = newrma_window_visitor(window, thread);
     return true;
 }
 

@@ -131,7 +131,7 @@ bool newrma_native_issue(newrma_peer_t *peer, newrma_operation_t *operation, int
     newrma_add_unfinished(peer, 1);
     newrma_mark_pending(peer);
     newrma_completion_t *completion = completion_for(native, operation->request);
-    if (operation->action.fetches) {
+    if (newrma_fetches(operation->action)) {
         newrma_engine.ucx->get(remote, (void *) operation->result.at, operation->bytes, completion);
     } else {
         native->last_put = native->issued;

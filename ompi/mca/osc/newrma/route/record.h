@@ -52,11 +52,19 @@ typedef enum {
 
 /* The operand comes last. Index and operand are padded to 8 bytes. */
 typedef struct {
-    newrma_action_t action;
+    uint8_t op, element, fetches; /* the action */
     uint8_t kind;
     uint32_t length;
     uint64_t offset;
 } newrma_record_t;
+
+NEWRMA_INLINE newrma_record_t newrma_record(newrma_action_t action, unsigned kind, uintptr_t offset,
+                                            size_t length)
+{
+    return (newrma_record_t){(uint8_t) newrma_op(action), (uint8_t) newrma_element(action),
+                             newrma_fetches(action),      (uint8_t) kind,
+                             (uint32_t) length,           offset};
+}
 
 typedef struct {
     uint64_t count;
@@ -68,7 +76,8 @@ typedef struct {
 
 NEWRMA_INLINE bool newrma_is_long_get(newrma_action_t action, size_t length)
 {
-    return NEWRMA_RAW == action.element && action.fetches && length >= NEWRMA_LONG_GET;
+    return NEWRMA_RAW == newrma_element(action) && newrma_fetches(action)
+           && length >= NEWRMA_LONG_GET;
 }
 
 NEWRMA_INLINE size_t newrma_padded(size_t bytes)
@@ -105,14 +114,14 @@ NEWRMA_INLINE const char *newrma_reader_take(newrma_reader_t *reader, size_t byt
 
 NEWRMA_INLINE bool newrma_action_is_valid(newrma_action_t action, size_t length, size_t count)
 {
-    if (action.element >= NEWRMA_ELEMENT_COUNT || action.op >= NEWRMA_OP_COUNT
-        || NULL == newrma_action_kernel(action) || 0 == length
-        || (NEWRMA_RAW == action.element && (NEWRMA_NO_OP == action.op) != (0 != action.fetches))) {
+    if (NULL == newrma_action_kernel(action) || 0 == length
+        || (NEWRMA_RAW == newrma_element(action)
+            && (NEWRMA_NO_OP == newrma_op(action)) != newrma_fetches(action))) {
         return false;
     }
-    size_t size = newrma_action_size(action);
+    size_t size = newrma_element_size(action);
     return (size == length && 1 == count)
-           || (NEWRMA_COMPARE_SWAP != action.op && (1 == size || 0 == length % size));
+           || (NEWRMA_COMPARE_SWAP != newrma_op(action) && (1 == size || 0 == length % size));
 }
 
 NEWRMA_INLINE bool newrma_parse_series(newrma_reader_t *reader, newrma_parsed_t *parsed)
@@ -146,17 +155,20 @@ NEWRMA_INLINE bool newrma_parse_record(newrma_reader_t *reader, newrma_reader_t 
         return false;
     }
     memcpy(&record, at, sizeof record);
-    parsed->action = record.action;
+    if (record.element >= NEWRMA_ELEMENT_COUNT || record.op >= NEWRMA_OP_COUNT) {
+        return false;
+    }
+    parsed->action = newrma_action(record.op, record.element, 0 != record.fetches);
     parsed->kind = record.kind;
     parsed->span = newrma_span_dense(record.offset, record.length, 1);
     bool has_series = NEWRMA_RECORD_STRIDED == record.kind || NEWRMA_RECORD_INDEXED == record.kind;
     if (record.kind > NEWRMA_RECORD_REVOKE || (has_series && !newrma_parse_series(reader, parsed))
-        || !newrma_action_is_valid(record.action, record.length, parsed->span.count)) {
+        || !newrma_action_is_valid(parsed->action, record.length, parsed->span.count)) {
         return false;
     }
     parsed->bytes = newrma_span_bytes(&parsed->span);
     parsed->operand =
-        newrma_reader_take(operands, newrma_action_operand_bytes(record.action, parsed->bytes));
+        newrma_reader_take(operands, newrma_action_operand_bytes(parsed->action, parsed->bytes));
     return NULL != parsed->operand;
 }
 

@@ -38,7 +38,7 @@ NEWRMA_INLINE int issue_to_host(newrma_peer_t *peer, newrma_operation_t *operati
     newrma_route_t route = is_local ? NEWRMA_ROUTE_RING : NEWRMA_ROUTE_AM;
     newrma_engine_lock();
     touch(peer);
-    if (window->native_transfers && !is_local && NEWRMA_RAW == operation->action.element
+    if (window->native_transfers && !is_local && NEWRMA_RAW == newrma_element(operation->action)
         && newrma_native_issue(peer, operation, &error)) {
         route = NEWRMA_ROUTE_NATIVE;
     } else if (MPI_SUCCESS == error) {

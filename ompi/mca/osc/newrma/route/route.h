@@ -8,7 +8,7 @@
 #include "route/batch.h"
 #include "window/progress.h"
 
-extern const newrma_handlers_t newrma_route_handlers;
+extern NEWRMA_HIDDEN const newrma_handlers_t newrma_route_handlers;
 
 /* For an operation in an open epoch, whose range has been checked unless the window is dynamic. */
 int newrma_route_issue(newrma_peer_t *peer, newrma_operation_t *operation);
@@ -33,9 +33,10 @@ NEWRMA_INLINE int newrma_route_flush_all_if_pending(newrma_window_t *window)
 
 /* For the end of a synchronization. A program may now wait for the effect of an operation that it
  * has not flushed, so every batch leaves. */
-NEWRMA_INLINE void newrma_route_keep_moving(int cost)
+NEWRMA_INLINE int newrma_route_keep_moving(int cost)
 {
-    newrma_spend_credit(0 == NEWRMA_PEEK(&newrma_filling_batches) ? cost : NEWRMA_POLL_CREDIT + 1);
+    return NEWRMA_LIKELY(0 == NEWRMA_PEEK(&newrma_filling_batches)) ? newrma_spend_credit(cost)
+                                                                    : newrma_progress_in_passing();
 }
 
 /* Sends a signal that the peer sees after all operations so far. A flush then covers it, if told.

@@ -51,7 +51,7 @@ static void reply_in_place(newrma_channel_t *channel, uintptr_t start, size_t by
 
 static NEWRMA_COLD void refuse(newrma_channel_t *channel, const newrma_parsed_t *record)
 {
-    if (record->action.fetches) {
+    if (newrma_fetches(record->action)) {
         newrma_message_add_to_head(
             next_reply(channel, false),
             (newrma_record_t){.kind = NEWRMA_RECORD_MISSING, .length = (uint32_t) record->bytes});
@@ -85,7 +85,7 @@ NEWRMA_INLINE void serve_access(newrma_channel_t *channel, const newrma_target_t
         reply_in_place(channel, target->base + newrma_span_block(span, 0), record->bytes);
         return;
     }
-    char *fetched = record->action.fetches ? reply_room(channel, record->bytes) : NULL;
+    char *fetched = newrma_fetches(record->action) ? reply_room(channel, record->bytes) : NULL;
     if (1 == span->count) {
         newrma_execute_dense(*target, record->action, newrma_span_block(span, 0), record->bytes,
                              record->operand, fetched);
@@ -103,7 +103,7 @@ static NEWRMA_COLD void serve_keys(newrma_channel_t *channel, newrma_parsed_t re
     newrma_description_t description;
     if (NEWRMA_RECORD_REVOKE == record.kind) {
         newrma_keys_drop(channel->peer, record.span.start);
-    } else if (record.action.fetches && sizeof description == record.bytes) {
+    } else if (newrma_fetches(record.action) && sizeof description == record.bytes) {
         newrma_keys_describe(channel->peer, record.span.start, &description);
         memcpy(reply_room(channel, sizeof description), &description, sizeof description);
     } else {
@@ -116,7 +116,7 @@ static void serve_records(newrma_channel_t *channel, newrma_reader_t *records,
 {
     newrma_window_t *window = channel->peer->window;
     newrma_target_t target = {(uintptr_t) window->memory, &window->control->gate,
-                              newrma_window_seat(window, NEWRMA_SHARDS / 2)};
+                              window->neighbour_number + NEWRMA_VISITOR(NEWRMA_SHARDS / 2)};
     while (records->left > 0) {
         newrma_parsed_t record;
         if (NEWRMA_UNLIKELY(!newrma_parse_record(records, operands, &record))) {

@@ -24,7 +24,7 @@ NEWRMA_INLINE char *reserve(newrma_message_t *batch, size_t bytes)
 NEWRMA_INLINE void write_record(newrma_message_t *batch, newrma_action_t action, unsigned kind,
                                 uintptr_t offset, size_t length)
 {
-    newrma_record_t record = {action, (uint8_t) kind, (uint32_t) length, offset};
+    newrma_record_t record = newrma_record(action, kind, offset, length);
     memcpy(reserve(batch, sizeof record), &record, sizeof record);
 }
 
@@ -65,7 +65,7 @@ NEWRMA_INLINE void send_if_full(newrma_channel_t *channel)
 
 static size_t whole_elements(const newrma_operation_t *operation, size_t limit, size_t left)
 {
-    return left <= limit ? left : limit - limit % newrma_action_size(operation->action);
+    return left <= limit ? left : limit - limit % newrma_element_size(operation->action);
 }
 
 /* How many of the target's next bytes one record in the open batch can cover. */
@@ -74,7 +74,7 @@ static size_t record_limit(const newrma_channel_t *channel, const newrma_operati
 {
     size_t max_body = channel->peer->endpoint->max_body;
     size_t room = max_body - channel->batch->body_length - RECORD_OVERHEAD;
-    bool has_operand = NEWRMA_NO_OP != operation->action.op;
+    bool has_operand = NEWRMA_NO_OP != newrma_op(operation->action);
     size_t limit = has_operand ? room : max_body;
     const newrma_span_t *shape = newrma_cursor_shape(&operation->target);
     if (NULL != shape && NULL != shape->index) {
@@ -99,7 +99,7 @@ static size_t append(newrma_channel_t *channel, newrma_operation_t *operation, s
         newrma_cursor_read(&operation->operand, reserve(channel->batch, operand_bytes),
                            operand_bytes);
     }
-    if (action.fetches) {
+    if (newrma_fetches(action)) {
         note_fetch(channel, bytes, 1 == span.count && newrma_is_long_get(action, bytes));
     }
     return bytes;
@@ -110,7 +110,7 @@ static size_t borrowable(const newrma_channel_t *channel, const newrma_operation
                          size_t left)
 {
     const newrma_endpoint_t *endpoint = channel->peer->endpoint;
-    if (NEWRMA_NO_OP == operation->action.op) {
+    if (NEWRMA_NO_OP == newrma_op(operation->action)) {
         return 0;
     }
     size_t run =
@@ -123,12 +123,12 @@ static void send_borrowed(newrma_channel_t *channel, newrma_operation_t *operati
 {
     newrma_message_t *message = newrma_channel_message(false);
     newrma_message_add_to_head(
-        message, (newrma_record_t){operation->action, NEWRMA_RECORD_BLOCK, (uint32_t) bytes,
-                                   newrma_cursor_take_run(&operation->target, bytes)});
+        message, newrma_record(operation->action, NEWRMA_RECORD_BLOCK,
+                               newrma_cursor_take_run(&operation->target, bytes), bytes));
     message->body = (const void *) newrma_cursor_take_run(&operation->operand, bytes);
     message->body_length = (uint32_t) bytes;
     message->unsent = unsent;
-    if (operation->action.fetches) {
+    if (newrma_fetches(operation->action)) {
         note_fetch(channel, bytes, false);
     }
     newrma_batch_send_message(channel, message);
@@ -147,7 +147,7 @@ static NEWRMA_NOINLINE int issue_in_pieces(newrma_channel_t *channel, newrma_ope
     await_turn(channel);
     channel->is_busy = true;
     newrma_mark_pending(channel->peer);
-    if (operation->action.fetches) {
+    if (newrma_fetches(operation->action)) {
         newrma_batch_expect(channel, operation);
     }
     int error = MPI_SUCCESS;
@@ -206,7 +206,7 @@ NEWRMA_INLINE int issue_whole(newrma_channel_t *channel, newrma_operation_t *ope
         newrma_copy(reserve(channel->batch, operand_bytes), (const void *) operation->operand.at,
                     operand_bytes);
     }
-    if (action.fetches) {
+    if (newrma_fetches(action)) {
         newrma_batch_expect(channel, operation);
         note_fetch(channel, operation->bytes, false);
     }
@@ -234,7 +234,7 @@ int newrma_stream_ask(newrma_peer_t *peer, newrma_record_kind_t kind, uintptr_t 
                       void *answer, size_t answer_bytes)
 {
     newrma_operation_t question;
-    newrma_action_t action = {NEWRMA_NO_OP, NEWRMA_OPAQUE1, answer_bytes > 0};
+    newrma_action_t action = newrma_action(NEWRMA_NO_OP, NEWRMA_OPAQUE1, answer_bytes > 0);
     newrma_operation_init_dense(&question, action, offset, newrma_max(answer_bytes, 1), NULL,
                                 answer);
     return issue_whole(newrma_channel(peer), &question, kind);

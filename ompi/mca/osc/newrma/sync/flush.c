@@ -6,9 +6,6 @@
 #include "route/route.h"
 #include "sync/epoch.h"
 
-/* Nothing but polling calls MPI_Win_sync in a loop, so it makes progress more often. */
-#define SYNC_COST 8
-
 static NEWRMA_COLD int refuse(const newrma_window_t *window, int rank, const char *call)
 {
     if (MPI_PROC_NULL == rank) {
@@ -24,15 +21,28 @@ NEWRMA_INLINE bool has_unfinished(const newrma_window_t *window)
     return 0 != atomic_load_explicit(&window->unfinished_here, memory_order_acquire);
 }
 
-NEWRMA_INLINE int finish(int error, bool locally)
+NEWRMA_INLINE int finish(bool locally)
 {
     if (locally) {
-        newrma_spend_credit(1);
-    } else {
-        /* Orders this thread's stores to mapped targets before its later loads. */
-        newrma_full_fence();
-        newrma_route_keep_moving(1);
+        return newrma_spend_credit(1);
     }
+    newrma_thread_t *thread = newrma_this_thread;
+    if (!NEWRMA_STORES_ARE_ORDERED || (NULL != thread && thread->owes_fence)) {
+        if (NULL != thread) {
+            thread->owes_fence = false;
+        }
+        /* Orders the stores to mapped targets before this thread's later loads. */
+        newrma_full_fence();
+    }
+    return newrma_route_keep_moving(1);
+}
+
+/* With no peer, it flushes all. */
+static NEWRMA_NOINLINE int flush_routes(newrma_window_t *window, newrma_peer_t *peer, bool locally)
+{
+    int error =
+        NULL == peer ? newrma_route_flush_all(window, locally) : newrma_route_flush(peer, locally);
+    finish(locally);
     return error;
 }
 
@@ -42,27 +52,29 @@ NEWRMA_INLINE int flush_one(newrma_window_t *window, int rank, bool locally, con
         return refuse(window, rank, call);
     }
     newrma_peer_t *peer = newrma_peer_if_known(window, rank);
-    if (NEWRMA_UNLIKELY(!newrma_is_all_locked(window)
-                        && (NULL == peer || !newrma_peer_is_locked(peer)))) {
+    if (!newrma_is_all_locked(window)
+        && NEWRMA_UNLIKELY(NULL == peer || !newrma_peer_is_locked(peer))) {
         return refuse(window, rank, call);
     }
-    if (NULL != peer && NEWRMA_UNLIKELY(atomic_load_explicit(&peer->pending, memory_order_acquire))
-        && (!locally || has_unfinished(window))) {
-        return finish(newrma_route_flush(peer, locally), locally);
-    }
-    return finish(MPI_SUCCESS, locally);
+    bool has_work = NULL != peer && atomic_load_explicit(&peer->pending, memory_order_acquire)
+                    && (!locally || has_unfinished(window));
+    return NEWRMA_UNLIKELY(has_work) ? flush_routes(window, peer, locally) : finish(locally);
 }
 
-NEWRMA_INLINE int flush_each(newrma_window_t *window, bool locally, const char *call)
+NEWRMA_INLINE int flush_each(newrma_window_t *window, bool locally)
 {
-    if (NEWRMA_UNLIKELY(!newrma_is_all_locked(window) && NULL == newrma_any_locked_peer(window))) {
-        return NEWRMA_ERROR(MPI_ERR_RMA_SYNC, "%s: no rank is locked", call);
-    }
-    if (locally) {
-        return finish(has_unfinished(window) ? newrma_route_flush_all(window, true) : MPI_SUCCESS,
-                      true);
-    }
-    return finish(newrma_route_flush_all_if_pending(window), false);
+    bool has_work = locally
+                        ? has_unfinished(window)
+                        : 0 != atomic_load_explicit(&window->pending_count, memory_order_acquire);
+    return NEWRMA_UNLIKELY(has_work) ? flush_routes(window, NULL, locally) : finish(locally);
+}
+
+static NEWRMA_NOINLINE int flush_each_locked(newrma_window_t *window, bool locally,
+                                             const char *call)
+{
+    return NULL == newrma_any_locked_peer(window)
+               ? NEWRMA_ERROR(MPI_ERR_RMA_SYNC, "%s: no rank is locked", call)
+               : flush_each(window, locally);
 }
 
 int newrma_flush(int rank, ompi_win_t *win)
@@ -77,19 +89,23 @@ int newrma_flush_local(int rank, ompi_win_t *win)
 
 int newrma_flush_all(ompi_win_t *win)
 {
-    return flush_each(newrma_window_of(win), false, "MPI_Win_flush_all");
+    newrma_window_t *window = newrma_window_of(win);
+    return newrma_is_all_locked(window) ? flush_each(window, false)
+                                        : flush_each_locked(window, false, "MPI_Win_flush_all");
 }
 
 int newrma_flush_local_all(ompi_win_t *win)
 {
-    return flush_each(newrma_window_of(win), true, "MPI_Win_flush_local_all");
+    newrma_window_t *window = newrma_window_of(win);
+    return newrma_is_all_locked(window)
+               ? flush_each(window, true)
+               : flush_each_locked(window, true, "MPI_Win_flush_local_all");
 }
 
 int newrma_sync(ompi_win_t *win)
 {
     (void) win;
-    newrma_route_keep_moving(SYNC_COST);
     /* Orders the program's own stores and loads of the window on either side of the call. */
     newrma_full_fence();
-    return MPI_SUCCESS;
+    return newrma_route_keep_moving(1);
 }

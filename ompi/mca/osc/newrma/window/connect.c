@@ -96,6 +96,7 @@ static void find_neighbours(newrma_founding_t *founding)
     window->streams =
         newrma_window_spans_nodes(window)
         || (window->size > 1 && !all_shared && MPI_WIN_FLAVOR_SHARED != window->flavor);
+    window->visitor_mask = UINT32_MAX;
     free(window->neighbours);
     window->neighbours =
         newrma_window_allocate(window, window->neighbour_count * sizeof *window->neighbours);
@@ -104,6 +105,8 @@ static void find_neighbours(newrma_founding_t *founding)
             window->neighbour_number =
                 rank == window->rank ? (unsigned) found : window->neighbour_number;
             window->neighbours[found++].rank = rank;
+            window->visitor_mask &=
+                founding->cards[rank].allows_seat_owners ? UINT32_MAX : ~NEWRMA_MAY_OWN_SEAT;
         }
     }
     if (newrma_window_spans_nodes(window)) {

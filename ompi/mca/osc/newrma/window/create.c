@@ -119,6 +119,7 @@ int newrma_window_create(ompi_win_t *win, const ompi_osc_base_module_t *module, 
     mine->atomics = (uint8_t) newrma_settings.atomics;
     mine->noncontiguous = founding.hints.switches[NEWRMA_NONCONTIGUOUS];
     mine->single_intrinsic = founding.hints.switches[NEWRMA_SINGLE_INTRINSIC];
+    mine->allows_seat_owners = newrma_gate_allow_owners();
     int own_error = check_arguments(window, disp_unit);
     mine->error = (int16_t) (MPI_SUCCESS == own_error ? provide_control(&founding) : own_error);
 
@@ -126,6 +127,7 @@ int newrma_window_create(ompi_win_t *win, const ompi_osc_base_module_t *module, 
     error = MPI_SUCCESS == error ? newrma_connect_ranks(&founding) : error;
     if (MPI_SUCCESS == error) {
         choose_routes(&founding);
+        window->checks_atomics = window->checks_devices || window->native_atomics;
         newrma_hints_report(&founding.hints, win);
     } else {
         newrma_window_destroy(window);

@@ -16,7 +16,7 @@ typedef struct {
     uint32_t alignment;
     int16_t error; /* an MPI error class */
     uint8_t transfers, atomics;
-    bool noncontiguous, single_intrinsic;
+    bool noncontiguous, single_intrinsic, allows_seat_owners;
 } newrma_card_t;
 
 typedef struct {

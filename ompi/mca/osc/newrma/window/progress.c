@@ -66,8 +66,9 @@ void newrma_wait_turn_locked(unsigned *turns)
     }
 }
 
-void newrma_progress_in_passing(void)
+int newrma_progress_in_passing(void)
 {
     newrma_thread()->credit = NEWRMA_POLL_CREDIT;
     opal_progress();
+    return MPI_SUCCESS;
 }

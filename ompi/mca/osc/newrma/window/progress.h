@@ -2,6 +2,7 @@
 #ifndef NEWRMA_WINDOW_PROGRESS_H
 #define NEWRMA_WINDOW_PROGRESS_H
 
+#include "compat/ompi.h"
 #include "link/engine.h"
 #include "window/thread.h"
 
@@ -18,16 +19,18 @@ void newrma_wait_turn(unsigned *turns);
 void newrma_wait_turn_locked(unsigned *turns);
 
 /* Programs poll with flushes and syncs, so these make progress when their credit is spent. */
-#define NEWRMA_POLL_CREDIT 256
+#define NEWRMA_POLL_CREDIT 512
 
-NEWRMA_NOINLINE void newrma_progress_in_passing(void);
+/* These two return MPI_SUCCESS, so that a call can end with them and keep no stack frame. */
+int newrma_progress_in_passing(void);
 
-NEWRMA_INLINE void newrma_spend_credit(int cost)
+NEWRMA_INLINE int newrma_spend_credit(int cost)
 {
     newrma_thread_t *thread = newrma_this_thread;
     if (NEWRMA_UNLIKELY(NULL == thread || (thread->credit -= cost) < 0)) {
-        newrma_progress_in_passing();
+        return newrma_progress_in_passing();
     }
+    return MPI_SUCCESS;
 }
 
 #endif

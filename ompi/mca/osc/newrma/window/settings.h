@@ -18,6 +18,6 @@ typedef struct {
     bool statistics;
 } newrma_settings_t;
 
-extern newrma_settings_t newrma_settings;
+extern NEWRMA_HIDDEN newrma_settings_t newrma_settings;
 
 #endif

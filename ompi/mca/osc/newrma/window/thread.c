@@ -10,6 +10,7 @@ _Thread_local newrma_thread_t *newrma_this_thread __attribute__((tls_model("init
 
 static pthread_mutex_t enrolling = PTHREAD_MUTEX_INITIALIZER;
 static unsigned shard_users[NEWRMA_SHARDS];
+static bool shard_has_owner[NEWRMA_SHARDS];
 static pthread_key_t at_exit;
 
 static void withdraw(void *state)
@@ -17,6 +18,9 @@ static void withdraw(void *state)
     newrma_thread_t *thread = state;
     pthread_mutex_lock(&enrolling);
     shard_users[thread->shard]--;
+    if (0 != (thread->visitor & NEWRMA_MAY_OWN_SEAT)) {
+        shard_has_owner[thread->shard] = false;
+    }
     pthread_mutex_unlock(&enrolling);
     newrma_this_thread = NULL;
     free(thread);
@@ -38,6 +42,9 @@ newrma_thread_t *newrma_thread_enroll(void)
         thread->shard = shard_users[shard] < shard_users[thread->shard] ? shard : thread->shard;
     }
     shard_users[thread->shard]++;
+    thread->visitor =
+        NEWRMA_VISITOR(thread->shard) | (shard_has_owner[thread->shard] ? 0 : NEWRMA_MAY_OWN_SEAT);
+    shard_has_owner[thread->shard] = true;
     pthread_mutex_unlock(&enrolling);
     pthread_setspecific(at_exit, thread);
     newrma_this_thread = thread;

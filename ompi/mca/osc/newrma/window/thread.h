@@ -2,13 +2,15 @@
 #ifndef NEWRMA_WINDOW_THREAD_H
 #define NEWRMA_WINDOW_THREAD_H
 
+#include "exec/gate.h"
 #include "exec/layout.h"
-
-#include <sys/queue.h>
 
 #define NEWRMA_SHARDS 16
 #define NEWRMA_RECENT_REGIONS 16
 #define NEWRMA_RECENT_LAYOUTS 4
+
+/* A visitor is this plus a neighbour's number: unique, not 0, and spread over the seats. */
+#define NEWRMA_VISITOR(shard) ((((shard) + 1U) << 16) + 5U * (shard))
 
 typedef struct {
     uint64_t version; /* of the region table, which also names the table */
@@ -27,6 +29,8 @@ typedef struct newrma_thread {
     _Alignas(
         NEWRMA_CACHE_LINE) unsigned shard; /* below NEWRMA_SHARDS; shared only by more threads */
     int credit;                            /* until a polling call has to make progress */
+    newrma_visitor_t visitor;              /* its part in its number at a gate */
+    bool owes_fence;                       /* it has stored to a mapped target since its last one */
     bool has_deferred_lock;
     int deferred_rank;
     uint64_t deferred_window;

@@ -12,6 +12,7 @@ struct newrma_windows newrma_streaming_windows;
 
 static void *keys; /* a tsearch tree of the keys in the streaming windows */
 static newrma_window_t *last_found;
+static const _Atomic uint64_t never_a_version = 1;
 
 static int compare_keys(const void *left, const void *right)
 {
@@ -74,9 +75,11 @@ newrma_peer_t *newrma_peer_locked(newrma_window_t *window, int rank)
     peer->size = newrma_window_shape(window, rank).size;
     peer->disp_unit = newrma_window_shape(window, rank).disp_unit;
     peer->posts = &peer->remote_posts;
+    peer->region_version = &never_a_version;
     const newrma_neighbour_t *neighbour = newrma_window_neighbour(window, rank);
     if (NULL != neighbour) {
         peer->control = neighbour->control;
+        peer->region_version = &peer->control->directory.version;
         peer->base = (uintptr_t) neighbour->memory;
         peer->mapped_size = NULL == neighbour->memory ? 0 : peer->size;
         peer->posts = &window->control->posts[neighbour - window->neighbours];

@@ -73,6 +73,8 @@ typedef struct newrma_peer {
     size_t mapped_size;                         /* 0 if it is not */
     size_t disp_unit;
     newrma_control_t *control; /* NULL on another node */
+    const _Atomic uint64_t
+        *region_version; /* of its directory; if remote, one that no region has */
     size_t size;
     struct newrma_window *window;
     int rank;
@@ -134,6 +136,8 @@ typedef struct newrma_window {
     bool native_always;    /* even where a batch would be cheaper */
     bool native_atomics;
     bool checks_devices;
+    bool checks_atomics; /* either of the last two: they cannot go straight to mapped memory */
+    newrma_visitor_t visitor_mask; /* clears NEWRMA_MAY_OWN_SEAT unless all ranks allow it */
 
     uint64_t key; /* names the window in messages, and is never used again */
     ompi_win_t *win;
@@ -168,7 +172,7 @@ typedef struct newrma_window {
 LIST_HEAD(newrma_windows, newrma_window);
 
 /* The windows that messages can name. These and the list need the engine lock. */
-extern struct newrma_windows newrma_streaming_windows;
+extern NEWRMA_HIDDEN struct newrma_windows newrma_streaming_windows;
 void newrma_window_listen(newrma_window_t *window);
 void newrma_window_stop_listening(newrma_window_t *window);
 newrma_window_t *newrma_window_find(uint64_t key);
@@ -188,10 +192,10 @@ NEWRMA_INLINE bool newrma_window_spans_nodes(const newrma_window_t *window)
     return window->neighbour_count < (unsigned) window->size;
 }
 
-/* Threads of a node mostly get different seats at a gate. */
-NEWRMA_INLINE unsigned newrma_window_seat(const newrma_window_t *window, unsigned shard)
+NEWRMA_INLINE newrma_visitor_t newrma_window_visitor(const newrma_window_t *window,
+                                                     const newrma_thread_t *thread)
 {
-    return (window->neighbour_number + 5 * shard) % NEWRMA_SEATS;
+    return (window->neighbour_number + thread->visitor) & window->visitor_mask;
 }
 
 /* NULL for a rank on another node. */
