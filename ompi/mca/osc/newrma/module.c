@@ -81,8 +81,8 @@ static int free_window(ompi_win_t *win)
         win->w_f_to_c_index = window->fortran_handle;
     }
     /* Ranks free leftover windows in different orders, so a barrier could hang there. */
-    bool is_collective = !newrma_ompi_is_finalizing();
-    if (is_collective) {
+    bool is_finalizing = newrma_ompi_is_finalizing();
+    if (!is_finalizing) {
         int error = newrma_check_no_access(window, "MPI_Win_free", false);
         error = MPI_SUCCESS == error ? newrma_check_no_exposure(window, "MPI_Win_free") : error;
         if (MPI_SUCCESS != error) {
@@ -90,13 +90,13 @@ static int free_window(ompi_win_t *win)
             return error;
         }
         /* A broken link has been reported, and leaves nothing that could keep the window alive. */
-        is_collective = MPI_SUCCESS == newrma_take_leave(window);
+        (void) newrma_take_leave(window);
     }
     if (newrma_settings.statistics) {
         newrma_statistics_print(window);
     }
     if (window->streams) {
-        newrma_route_close(window, is_collective);
+        newrma_route_close(window, is_finalizing);
     }
     newrma_window_destroy(window);
     return MPI_SUCCESS;

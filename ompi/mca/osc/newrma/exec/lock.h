@@ -7,6 +7,10 @@
  *
  * Nobody starves. Writers take tickets. A reader that finds writers queued waits for one of them
  * to have its turn, then counts itself in, which keeps the next writer out until it has read.
+ *
+ * That alone could deadlock: the readers whom a writer waits for may wait for one who is queued
+ * behind it. So while one writer stays blocked, spells in which new readers wait alternate with
+ * spells in which they pass. The spells double, so the writer gets in however long epochs last.
  */
 #ifndef NEWRMA_EXEC_LOCK_H
 #define NEWRMA_EXEC_LOCK_H
@@ -17,14 +21,17 @@ typedef enum {
     NEWRMA_UNLOCKED,
     NEWRMA_SHARED,
     NEWRMA_EXCLUSIVE,
-    /* MPI_Win_lock_all takes its targets in no set order, so it could deadlock with queued
-     * writers. It is a reader that passes them when its patience is over. */
-    NEWRMA_SHARED_IMPATIENT,
     NEWRMA_LOCK_MODE_COUNT
 } newrma_lock_mode_t;
 
-/* From the lowest bit: the readers, HELD, the next ticket, and the ticket being served. */
-typedef _Atomic uint64_t newrma_lock_t;
+/* All zero at first. */
+typedef struct {
+    /* From the lowest bit: the readers, HELD, the next ticket, and the ticket being served. */
+    _Atomic uint64_t word;
+    /* The millisecond when readers first waited behind a writer; its ticket is where the word's is.
+     */
+    _Atomic uint64_t blocked_since;
+} newrma_lock_t;
 
 #define NEWRMA_LOCK_FIELD_BITS 21
 #define NEWRMA_LOCK_FIELD ((UINT64_C(1) << NEWRMA_LOCK_FIELD_BITS) - 1)
@@ -37,7 +44,6 @@ typedef struct {
     uint8_t mode;
     enum { NEWRMA_CLAIM_NEW, NEWRMA_CLAIM_QUEUED, NEWRMA_CLAIM_COUNTED } stage;
     uint64_t ticket; /* a writer's own; for a reader, the one being served when it came */
-    uint64_t patience_ends;
 } newrma_claim_t;
 
 NEWRMA_INLINE uint64_t newrma_lock_next(uint64_t word)
@@ -59,12 +65,12 @@ NEWRMA_INLINE uint64_t newrma_lock_with_ticket_taken(uint64_t word)
 /* Takes the lock if that needs no waiting. Leaves no trace otherwise. */
 NEWRMA_INLINE bool newrma_lock_try(newrma_lock_t *lock, newrma_lock_mode_t mode)
 {
-    uint64_t word = NEWRMA_PEEK(lock);
+    uint64_t word = NEWRMA_PEEK(&lock->word);
     bool exclusive = NEWRMA_EXCLUSIVE == mode;
     return newrma_lock_next(word) == newrma_lock_serving(word)
            && !(exclusive && 0 != (word & NEWRMA_LOCK_FIELD))
            && atomic_compare_exchange_strong(
-               lock, &word,
+               &lock->word, &word,
                exclusive ? newrma_lock_with_ticket_taken(word) | NEWRMA_LOCK_HELD : word + 1);
 }
 
@@ -74,9 +80,10 @@ bool newrma_lock_claim(newrma_lock_t *lock, newrma_claim_t *claim);
 /* Also a full fence: the epoch's accesses are complete before the lock is seen free. */
 NEWRMA_INLINE void newrma_lock_release(newrma_lock_t *lock, newrma_lock_mode_t mode)
 {
-    atomic_fetch_add(lock, NEWRMA_EXCLUSIVE == mode
-                               ? (UINT64_C(1) << NEWRMA_LOCK_SERVING_SHIFT) - NEWRMA_LOCK_HELD
-                               : UINT64_MAX);
+    atomic_fetch_add(&lock->word,
+                     NEWRMA_EXCLUSIVE == mode
+                         ? (UINT64_C(1) << NEWRMA_LOCK_SERVING_SHIFT) - NEWRMA_LOCK_HELD
+                         : UINT64_MAX);
 }
 
 #endif

@@ -73,6 +73,7 @@ static bool try_send(newrma_endpoint_t *endpoint, newrma_message_t *message)
         return false;
     }
     newrma_engine.ucx->send(endpoint->connection, message);
+    newrma_engine_rouse();
     return true;
 }
 

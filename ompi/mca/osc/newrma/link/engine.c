@@ -48,7 +48,7 @@ int newrma_engine_poll(void)
 }
 
 /* A thread that sleeps on the links would wake for each message, so this one makes it nap. */
-static void beat(void)
+void newrma_engine_beat(void)
 {
     newrma_engine.polls = 0;
     NEWRMA_POKE(&newrma_engine.heartbeat, newrma_now());
@@ -60,17 +60,11 @@ int newrma_engine_poll_as_application(void)
     int events = newrma_engine_poll();
     newrma_engine.polls += 1 + POLLS_PER_EVENT * (unsigned) events;
     if (newrma_engine.polls >= POLLS_PER_HEARTBEAT) {
-        beat();
+        newrma_engine_beat();
+    } else if (events > 0) {
+        newrma_engine_rouse();
     }
     return events;
-}
-
-void newrma_engine_add_chore(void)
-{
-    newrma_engine.chores++;
-    if (NEWRMA_UNLIKELY(NEWRMA_PEEK(&newrma_engine.own.inbox->asleep))) {
-        beat();
-    }
 }
 
 /* UCX takes these for its own reports when it is loaded. They stay the application's. */
@@ -108,7 +102,7 @@ const char *newrma_engine_open_ucx(const newrma_ucx_t *ucx, bool told_of_unmaps)
                                     told_of_unmaps, &newrma_engine.worker);
     if (NULL == failure) {
         newrma_engine.ucx = ucx;
-        beat();
+        newrma_engine_beat();
     }
     return failure;
 }

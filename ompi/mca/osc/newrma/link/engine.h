@@ -66,8 +66,22 @@ int newrma_engine_poll(void);
 /* The same from the application, which tells the progress thread that it is not needed. */
 int newrma_engine_poll_as_application(void);
 
-/* Notes a chore, and makes sure that a sleeping progress thread comes to see to it. */
-void newrma_engine_add_chore(void);
+void newrma_engine_beat(void);
+
+/* Makes a sleeping progress thread look again: at new chores, or at UCX, whose every use can undo
+ * its arming. */
+NEWRMA_INLINE void newrma_engine_rouse(void)
+{
+    if (NEWRMA_UNLIKELY(NEWRMA_PEEK(&newrma_engine.own.inbox->asleep))) {
+        newrma_engine_beat();
+    }
+}
+
+NEWRMA_INLINE void newrma_engine_add_chore(void)
+{
+    newrma_engine.chores++;
+    newrma_engine_rouse();
+}
 
 NEWRMA_INLINE void newrma_engine_remove_chore(void)
 {

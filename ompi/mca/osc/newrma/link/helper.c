@@ -71,7 +71,7 @@ static bool serve_or_sleep(uint64_t retry_after)
         ucx_fd = newrma_engine.ucx->arm();
         served = NEWRMA_UCX_BUSY == ucx_fd;
     }
-    /* Nothing tells of room in a full ring, or that a claim's patience is over. */
+    /* Nothing tells of room in a full ring, or that readers may pass a writer. */
     uint64_t limit = 0 == newrma_engine.chores ? NO_LIMIT : retry_after;
     newrma_engine_unlock();
     if (!served) {

@@ -206,7 +206,9 @@ int newrma_atomics_issue(newrma_peer_t *peer, newrma_operation_t *operation,
     newrma_engine_lock();
     int error = is_all_for_host(peer, operation, &for_host);
     if (MPI_SUCCESS == error && !for_host) {
+        peer->native->keyring.users++;
         error = issue_groups(peer, operation, host);
+        peer->native->keyring.users--;
     }
     if (MPI_SUCCESS == error && !for_host) {
         newrma_count_operation(&peer->window->counters.traffic[NEWRMA_ROUTE_ATOMIC],

@@ -19,6 +19,7 @@ typedef struct newrma_held_key {
     newrma_range_t range;
     uint64_t address;
     newrma_key_t key; /* NULL for memory that is not registered */
+    struct newrma_held_key *next_retired;
 } held_key_t;
 
 /* Both kinds of tree entry start with their range. */
@@ -123,13 +124,18 @@ static void destroy_key(void *entry)
 
 static int learn_key(newrma_peer_t *peer, newrma_keyring_t *keyring, uintptr_t offset)
 {
+    /* An answer may be out of date if a revocation was served before this thread looked at it. */
     newrma_description_t description = {0};
-    int error =
-        newrma_stream_ask(peer, NEWRMA_RECORD_DESCRIBE, offset, &description, sizeof description);
-    if (MPI_SUCCESS != error) {
-        return error;
-    }
-    newrma_stream_await(peer, newrma_stream_start_flush(peer, true));
+    uint64_t drops;
+    do {
+        drops = keyring->drops;
+        int error = newrma_stream_ask(peer, NEWRMA_RECORD_DESCRIBE, offset, &description,
+                                      sizeof description);
+        if (MPI_SUCCESS != error) {
+            return error;
+        }
+        newrma_stream_await(peer, newrma_stream_start_flush(peer, true));
+    } while (drops != keyring->drops);
     newrma_connection_t connection = newrma_endpoint_connection(keyring->endpoint);
     if (NULL == connection) {
         return newrma_report_broken_link(peer->rank, keyring->endpoint);
@@ -147,7 +153,7 @@ static int learn_key(newrma_peer_t *peer, newrma_keyring_t *keyring, uintptr_t o
         return NEWRMA_ERROR(MPI_ERR_OTHER, "cannot use rank %d's key: %s", peer->rank, failure);
     }
     held_key_t *held = newrma_allocated(malloc(sizeof *held));
-    *held = (held_key_t){description.range, description.address, key};
+    *held = (held_key_t){description.range, description.address, key, NULL};
     newrma_allocated(tsearch(held, &keyring->tree, compare_ranges));
     return MPI_SUCCESS;
 }
@@ -177,17 +183,34 @@ int newrma_keys_locate(newrma_peer_t *peer, newrma_range_t range, newrma_remote_
     return MPI_SUCCESS;
 }
 
+static void destroy_retired(newrma_keyring_t *keyring)
+{
+    for (held_key_t *held; NULL != (held = keyring->retired); destroy_key(held)) {
+        keyring->retired = held->next_retired;
+    }
+}
+
 void newrma_keys_drop(newrma_peer_t *peer, uintptr_t start)
 {
-    held_key_t *held = NULL == peer->native ? NULL : find(&peer->native->keyring.tree, start);
+    if (NULL == peer->native) {
+        return;
+    }
+    newrma_keyring_t *keyring = &peer->native->keyring;
+    held_key_t *held = find(&keyring->tree, start);
+    keyring->drops++;
+    keyring->recent = NULL;
     if (NULL != held) {
-        tdelete(held, &peer->native->keyring.tree, compare_ranges);
-        peer->native->keyring.recent = NULL;
-        destroy_key(held);
+        tdelete(held, &keyring->tree, compare_ranges);
+        held->next_retired = keyring->retired;
+        keyring->retired = held;
+    }
+    if (0 == keyring->users) {
+        destroy_retired(keyring);
     }
 }
 
 void newrma_keyring_destroy(newrma_keyring_t *keyring)
 {
+    destroy_retired(keyring);
     tdestroy(keyring->tree, destroy_key);
 }

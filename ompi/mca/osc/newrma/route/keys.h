@@ -27,6 +27,9 @@ typedef struct {
     void *tree; /* for tsearch */
     struct newrma_held_key *recent;
     newrma_endpoint_t *endpoint; /* by UCX, even to a neighbour */
+    uint64_t drops;
+    size_t users; /* operations that are under way; a key that is dropped meanwhile is kept here: */
+    struct newrma_held_key *retired;
 } newrma_keyring_t;
 
 /* At the target. */

@@ -35,6 +35,7 @@ static void end_transfer(newrma_native_t *native, bool succeeded)
         newrma_defer_error(native->peer, failure_of(native, succeeded));
     }
     native->in_flight--;
+    native->keyring.users--;
     newrma_add_unfinished(native->peer, -1);
 }
 
@@ -127,6 +128,7 @@ bool newrma_native_issue(newrma_peer_t *peer, newrma_operation_t *operation, int
         return false;
     }
     native->in_flight++;
+    native->keyring.users++;
     native->issued++;
     newrma_add_unfinished(peer, 1);
     newrma_mark_pending(peer);
@@ -138,14 +140,21 @@ bool newrma_native_issue(newrma_peer_t *peer, newrma_operation_t *operation, int
         newrma_engine.ucx->put(remote, (const void *) operation->operand.at, operation->bytes,
                                completion);
     }
+    newrma_engine_rouse();
     return true;
 }
 
 static void flush_endpoint(newrma_native_t *native)
 {
-    if (native->flushing == native->flushed) {
-        native->flushing = native->issued;
-        newrma_engine.ucx->flush(native->keyring.endpoint->connection, &native->flush_done);
+    if (native->flushing != native->flushed) {
+        return;
+    }
+    native->flushing = native->issued;
+    newrma_connection_t connection = newrma_endpoint_connection(native->keyring.endpoint);
+    if (NULL == connection) {
+        on_flush(&native->flush_done, false);
+    } else {
+        newrma_engine.ucx->flush(connection, &native->flush_done);
     }
 }
 

@@ -17,7 +17,7 @@ NEWRMA_INLINE void touch(newrma_peer_t *peer)
 {
     if (NEWRMA_EPOCH_LOCK_ALL == NEWRMA_PEEK(&peer->window->epoch) && !newrma_peer_is_local(peer)
         && !newrma_channel(peer)->is_locked) {
-        newrma_stream_defer_lock(peer, NEWRMA_SHARED_IMPATIENT);
+        newrma_stream_defer_lock(peer, NEWRMA_SHARED);
     }
 }
 
@@ -234,10 +234,10 @@ static bool has_transfers_left(const newrma_window_t *window)
     return window->unsent > 0;
 }
 
-void newrma_route_close(newrma_window_t *window, bool after_barrier)
+void newrma_route_close(newrma_window_t *window, bool is_finalizing)
 {
     newrma_engine_lock();
-    if (!after_barrier && has_transfers_left(window)) {
+    if (is_finalizing && has_transfers_left(window)) {
         /* Peers may be gone, and nothing more is due to them. Closing the links ends it all. */
         newrma_processes_disconnect();
     }

@@ -59,7 +59,7 @@ int newrma_route_check_link(const newrma_peer_t *peer);
 /* Takes memory out of a dynamic window, and out of the reach of every origin. */
 int newrma_route_detach(newrma_window_t *window, uintptr_t start);
 
-/* After a window's last barrier, waits for its messages to leave. Then frees the routes' state. */
-void newrma_route_close(newrma_window_t *window, bool after_barrier);
+/* Waits for a window's last messages to leave, and frees the routes' state. */
+void newrma_route_close(newrma_window_t *window, bool is_finalizing);
 
 #endif

@@ -143,7 +143,7 @@ int newrma_lock_all(int assertion, ompi_win_t *win)
     }
     acquire_deferred(newrma_thread());
     for (unsigned i = 0; i < window->neighbour_count; i++) {
-        acquire(window, window->neighbours[i].control, NEWRMA_SHARED_IMPATIENT);
+        acquire(window, window->neighbours[i].control, NEWRMA_SHARED);
     }
     NEWRMA_POKE(&window->epoch, NEWRMA_EPOCH_LOCK_ALL);
     return MPI_SUCCESS;

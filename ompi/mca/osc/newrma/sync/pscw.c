@@ -13,6 +13,8 @@
 #include "sync/epoch.h"
 #include "window/progress.h"
 
+#define POLLS_PER_TEST 16
+
 static NEWRMA_NOINLINE int translate(newrma_window_t *window, newrma_party_t *party,
                                      ompi_group_t *group, const char *call)
 {
@@ -161,7 +163,9 @@ int newrma_test(ompi_win_t *win, int *is_over)
     int error = check_origins(window, "MPI_Win_test");
     if (MPI_SUCCESS == error && !is_completed(window)) {
         /* Programs expect success once they know that the origins have completed. */
-        while (!is_completed(window) && newrma_progress_surely() > 0) {
+        for (int polls = 0;
+             polls < POLLS_PER_TEST && !is_completed(window) && newrma_progress_surely() > 0;
+             polls++) {
         }
         opal_progress();
     }
