@@ -28,6 +28,20 @@ void *newrma_allocated(void *memory)
     return memory;
 }
 
+sigset_t newrma_block_signals(void)
+{
+    sigset_t all;
+    sigset_t previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    return previous;
+}
+
+void newrma_restore_signals(const sigset_t *previous)
+{
+    pthread_sigmask(SIG_SETMASK, previous, NULL);
+}
+
 uint64_t newrma_now(void)
 {
     struct timespec now;

@@ -4,6 +4,8 @@
 
 #include "base/compiler.h"
 
+#include <signal.h>
+
 #define NEWRMA_MICROSECOND ((uint64_t) 1000)
 #define NEWRMA_MILLISECOND (1000 * NEWRMA_MICROSECOND)
 #define NEWRMA_SECOND (1000 * NEWRMA_MILLISECOND)
@@ -13,6 +15,11 @@ NEWRMA_COLD NEWRMA_PRINTF(1) _Noreturn void newrma_abort(const char *format, ...
 
 /* Passes a small allocation through, or aborts: a message handler has no way to refuse one. */
 __attribute__((returns_nonnull)) void *newrma_allocated(void *memory);
+
+/* Blocks all signals in this thread, so that threads which it starts take none of the
+ * application's. */
+sigset_t newrma_block_signals(void);
+void newrma_restore_signals(const sigset_t *previous);
 
 /* Nanoseconds on the monotonic clock. */
 uint64_t newrma_now(void);

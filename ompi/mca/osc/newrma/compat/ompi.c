@@ -1,5 +1,6 @@
 #include "compat/ompi.h"
 
+#include "ompi/attribute/attribute.h"
 #include "ompi/mca/coll/coll.h"
 #include "ompi/runtime/mpiruntime.h"
 #include "opal/util/info_subscriber.h"
@@ -142,6 +143,27 @@ void newrma_info_report(ompi_win_t *win, const char *key, const char *value, boo
     if (changeable) {
         opal_infosubscribe_subscribe(&win->super, (info_text_t *) key, NULL, accept_value);
     }
+}
+
+/* 4.1 passes the new type as well. */
+static int copy_nothing(MPI_Datatype old_type, int key, void *state, void *value, void *copy,
+                        int *copied
+#if OMPI_MAJOR_VERSION < 5
+                        ,
+                        __attribute__((unused)) MPI_Datatype new_type
+#endif
+)
+{
+    (void) old_type, (void) key, (void) state, (void) value, (void) copy;
+    *copied = false;
+    return MPI_SUCCESS;
+}
+
+void newrma_type_keyval_create(MPI_Type_delete_attr_function *on_free, int *keyval)
+{
+    ompi_attribute_fn_ptr_union_t copy = {.attr_datatype_copy_fn = copy_nothing};
+    ompi_attribute_fn_ptr_union_t free = {.attr_datatype_delete_fn = on_free};
+    ompi_attr_create_keyval(TYPE_ATTR, copy, free, keyval, NULL, 0, NULL);
 }
 
 int newrma_allgather(const void *mine, void *all, size_t bytes_each, ompi_communicator_t *comm)

@@ -46,6 +46,9 @@ int newrma_ompi_survive_free(ompi_win_t *win);
 bool newrma_ompi_has_devices(void);
 bool newrma_ompi_is_device_memory(const void *address);
 
+/* A datatype attribute that copies of the type do not get. */
+void newrma_type_keyval_create(MPI_Type_delete_attr_function *on_free, int *keyval);
+
 /* Copies a key's value, cut to fit. False if the key is not set. */
 bool newrma_info_get(opal_info_t *info, const char *key, char *value, size_t size);
 

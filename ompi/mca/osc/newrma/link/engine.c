@@ -98,8 +98,10 @@ const char *newrma_engine_load_ucx(const newrma_ucx_t **ucx)
 
 const char *newrma_engine_open_ucx(const newrma_ucx_t *ucx, bool told_of_unmaps)
 {
+    sigset_t signals = newrma_block_signals();
     const char *failure = ucx->open(newrma_engine.handlers.receive, newrma_endpoint_fail,
                                     told_of_unmaps, &newrma_engine.worker);
+    newrma_restore_signals(&signals);
     if (NULL == failure) {
         newrma_engine.ucx = ucx;
         newrma_engine_beat();

@@ -13,7 +13,6 @@
 
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -108,13 +107,10 @@ int newrma_helper_start(void)
     if (running) {
         return 0;
     }
-    sigset_t all;
-    sigset_t previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    sigset_t signals = newrma_block_signals();
     stopping = false;
     int error = pthread_create(&thread, NULL, run, NULL);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    newrma_restore_signals(&signals);
     running = 0 == error;
     if (running) {
         pthread_setname_np(thread, "newrma-progress");

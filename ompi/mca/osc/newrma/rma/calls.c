@@ -8,6 +8,7 @@
 #include "rma/element.h"
 #include "rma/issue.h"
 #include "route/mapped.h"
+#include "window/progress.h"
 
 /* The parameters of the calls, in Open MPI's order, and the descriptions made of them. */
 #define ORIGIN(qualifier)                                                                          \
@@ -98,7 +99,8 @@ NEWRMA_INLINE int issue_dense(const ompi_win_t *win, newrma_call_t call, newrma_
             || (NULL == operand && NEWRMA_NO_OP != newrma_op(action))
             || (call.fetches && NULL == result)
             || __builtin_mul_overflow(displacement, (ptrdiff_t) peer->disp_unit, &offset)
-            || !newrma_mapped_target(window, peer, thread, (size_t) offset, bytes, &target))) {
+            || !newrma_mapped_target(window, peer, thread, (size_t) offset, bytes, call.is_atomic,
+                                     &target))) {
         return newrma_issue_dense(window, call.rank, displacement, bytes, operand, result, action,
                                   call.request);
     }
@@ -144,6 +146,10 @@ NEWRMA_INLINE int issue_dense(const ompi_win_t *win, newrma_call_t call, newrma_
     static int r##name(SPREAD parameters, ompi_win_t *win, ompi_request_t **request)               \
     {                                                                                              \
         *request = &ompi_request_empty;                                                            \
+        /* A program may poll with it, as waiting for a finished request makes no progress. */     \
+        if ((description).fetches) {                                                               \
+            newrma_spend_credit(1);                                                                \
+        }                                                                                          \
         return issue_##name(SPREAD arguments, win, request);                                       \
     }
 #define SPREAD(...) __VA_ARGS__

@@ -45,14 +45,6 @@ static void add_entries(newrma_layout_t *layout, const dt_elem_desc_t *entries, 
     }
 }
 
-static int copy_nothing(MPI_Datatype old_type, int key, void *state, void *value, void *copy,
-                        int *copied, MPI_Datatype new_type)
-{
-    (void) old_type, (void) key, (void) state, (void) value, (void) copy, (void) new_type;
-    *copied = false;
-    return MPI_SUCCESS;
-}
-
 static int on_type_free(MPI_Datatype type, int key, void *layout, void *state)
 {
     (void) type, (void) key, (void) state;
@@ -78,10 +70,7 @@ static newrma_layout_t *keep(ompi_datatype_t *type, newrma_layout_t *built)
     newrma_layout_t *layout = newrma_layout_adopt(built);
     pthread_mutex_lock(&keeping);
     if (MPI_KEYVAL_INVALID == keyval) {
-        ompi_attr_create_keyval(
-            TYPE_ATTR, (ompi_attribute_fn_ptr_union_t){.attr_datatype_copy_fn = copy_nothing},
-            (ompi_attribute_fn_ptr_union_t){.attr_datatype_delete_fn = on_type_free}, &keyval, NULL,
-            0, NULL);
+        newrma_type_keyval_create(on_type_free, &keyval);
     }
     newrma_layout_t *kept = find_kept(type); /* by another thread meanwhile */
     if (NULL == kept

@@ -14,7 +14,7 @@ NEWRMA_INLINE newrma_recent_region_t *newrma_recent_region(newrma_thread_t *thre
 /* Whether a range of a peer's window is known to be mapped; if so, says how to address it. */
 NEWRMA_INLINE bool newrma_mapped_target(const newrma_window_t *window, const newrma_peer_t *peer,
                                         newrma_thread_t *thread, size_t offset, size_t size,
-                                        newrma_target_t *target)
+                                        bool is_ordered, newrma_target_t *target)
 {
     target->base = peer->base;
     if (NEWRMA_UNLIKELY(!newrma_fits(offset, size, peer->mapped_size))) {
@@ -22,7 +22,7 @@ NEWRMA_INLINE bool newrma_mapped_target(const newrma_window_t *window, const new
         /* An accumulate must not overtake one that is still in the stream. */
         if (region->version != NEWRMA_PEEK(peer->region_version)
             || !newrma_fits(offset - region->start, size, region->size)
-            || atomic_load_explicit(&peer->pending, memory_order_acquire)) {
+            || (is_ordered && atomic_load_explicit(&peer->pending, memory_order_acquire))) {
             return false;
         }
         target->base = region->base;
@@ -38,7 +38,11 @@ NEWRMA_INLINE void newrma_mapped_count(newrma_window_t *window, const newrma_thr
     newrma_count_operation(&window->counters.shards[thread->shard].mapped, bytes);
 }
 
-/* Does the operation if its target is mapped. Otherwise returns false, with the error, if any. */
-bool newrma_mapped_issue(newrma_peer_t *peer, newrma_operation_t *operation, int *error);
+/* The same for any operation, which may take a look at the regions. Otherwise returns false, with
+ * the error, if any. It leaves the order of accumulates to the caller. */
+bool newrma_mapped_resolve(newrma_peer_t *peer, const newrma_operation_t *operation,
+                           newrma_target_t *target, int *error);
+
+void newrma_mapped_execute(const newrma_target_t *target, newrma_operation_t *operation);
 
 #endif

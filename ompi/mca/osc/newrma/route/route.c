@@ -21,12 +21,33 @@ NEWRMA_INLINE void touch(newrma_peer_t *peer)
     }
 }
 
+static void clear_pending_if_done(newrma_peer_t *peer)
+{
+    if (newrma_stream_is_idle(peer) && newrma_native_is_idle(peer) && MPI_SUCCESS == peer->error) {
+        newrma_clear_pending(peer);
+    }
+}
+
+/* An accumulate on mapped memory must not overtake one that went by ring across regions. */
+static NEWRMA_COLD void drain_stream(newrma_peer_t *peer)
+{
+    newrma_engine_lock();
+    newrma_stream_await(peer, newrma_stream_start_flush(peer, false));
+    clear_pending_if_done(peer);
+    newrma_engine_unlock();
+}
+
 NEWRMA_INLINE int issue_to_host(newrma_peer_t *peer, newrma_operation_t *operation, bool counted)
 {
     newrma_window_t *window = peer->window;
     bool is_local = newrma_peer_is_local(peer);
     int error = MPI_SUCCESS;
-    if (is_local && newrma_mapped_issue(peer, operation, &error)) {
+    newrma_target_t target;
+    if (is_local && newrma_mapped_resolve(peer, operation, &target, &error)) {
+        if (NEWRMA_UNLIKELY(peer->pending) && NEWRMA_RAW != newrma_element(operation->action)) {
+            drain_stream(peer);
+        }
+        newrma_mapped_execute(&target, operation);
         if (counted) {
             newrma_mapped_count(window, newrma_thread(), operation->bytes);
         }
@@ -72,9 +93,7 @@ static int flush(newrma_peer_t *peer, bool locally)
         newrma_stream_await(peer, position);
     }
     int error = newrma_take_error(peer);
-    if (newrma_stream_is_idle(peer) && newrma_native_is_idle(peer)) {
-        newrma_clear_pending(peer);
-    }
+    clear_pending_if_done(peer);
     return error;
 }
 

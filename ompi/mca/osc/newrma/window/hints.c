@@ -121,15 +121,13 @@ void newrma_hints_read(newrma_hints_t *hints, opal_info_t *info)
 void newrma_hints_report(const newrma_hints_t *hints, ompi_win_t *win)
 {
     newrma_info_start_over(win);
-    /* Promises may be changed, since nothing here relies on them. Creation has used the others. */
+    /* Hints may be changed, since nothing relies on them after creation. */
     newrma_info_report(win, "accumulate_ordering", hints->accumulate_ordering, true);
     newrma_info_report(win, "accumulate_ops", hints->accumulate_ops, true);
     for (size_t i = 0; i < NEWRMA_SWITCH_COUNT; i++) {
-        bool applies = NEWRMA_NONCONTIGUOUS == i ? MPI_WIN_FLAVOR_SHARED == win->w_flavor
-                                                 : NEWRMA_SINGLE_INTRINSIC != i;
-        if (applies || (NEWRMA_SINGLE_INTRINSIC == i && hints->switches[i])) {
-            newrma_info_report(win, switch_keys[i], hints->switches[i] ? "true" : "false",
-                               i <= NEWRMA_SAME_DISP_UNIT);
+        if (NEWRMA_NONCONTIGUOUS == i ? MPI_WIN_FLAVOR_SHARED == win->w_flavor
+                                      : NEWRMA_SINGLE_INTRINSIC != i || hints->switches[i]) {
+            newrma_info_report(win, switch_keys[i], hints->switches[i] ? "true" : "false", true);
         }
     }
     if (0 != hints->alignment) {
