@@ -16,7 +16,7 @@ suites = absent_target.c active_target.c addressing.c alloc_mem.c atomicity.c ba
 jobs = single node spread mixed pretend native ucx-atomics native-threads \
     no-thread-node no-thread-mixed small-buffers threads-node threads-mixed uneven-thread-levels \
     pml-ucx memory-limit statistics verbose default-priority raised-priority last-resort \
-    huge-node huge-hosts
+    crowd huge-node huge-hosts
 .PHONY: $(jobs)
 
 TESTS = $(jobs)

@@ -203,7 +203,7 @@ static void wrong_attachments(const variant_t *variant)
     if (dynamic) {
         CHECK_ERROR(MPI_ERR_RMA_ATTACH, MPI_Win_attach(window->win, base - 4, 8));
         CHECK(MPI_SUCCESS != MPI_Win_attach(window->win, base + BYTES, -1), "a negative size");
-        CHECK(MPI_SUCCESS != MPI_Win_detach(window->win, base + 1), "no region starts there");
+        CHECK_ERROR(MPI_ERR_BASE, MPI_Win_detach(window->win, base + 1));
         CHECK_ERROR(MPI_ERR_RMA_FLAVOR,
                     MPI_Win_shared_query(window->win, 0, &(MPI_Aint){0}, &(int){0}, &base));
     } else {
@@ -212,7 +212,20 @@ static void wrong_attachments(const variant_t *variant)
     check_unharmed_and_close(window);
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter) */
+static void missing_buffers(const variant_t *variant)
+{
+    window_t *window = open_lenient(variant);
+    epoch_begin(window, window->next);
+    for (call_t call = 0; call < CALL_COUNT; call++) {
+        check_context("%s", call_traits[call].name);
+        operation_t operation = harmful(window, call);
+        operation.source = operation.result = NULL;
+        CHECK_ERROR(MPI_ERR_BUFFER, operation_issue(window, operation, NULL));
+    }
+    epoch_end(window);
+    check_unharmed_and_close(window);
+}
+
 static void user_function(void *in, void *in_out, int *count, MPI_Datatype *type)
 {
     (void) in, (void) in_out, (void) count, (void) type;
@@ -313,6 +326,7 @@ static const test_case_t cases[] = {
     {"wrong-attachments", wrong_attachments, .flavors = FLAVORS_ALL, .syncs = SYNC_FENCE},
     {"wrong-type-or-operation", wrong_type_or_operation, .flavors = FLAVORS_BY_ROUTE,
      .syncs = SYNC_FENCE},
+    {"missing-buffers", missing_buffers, .flavors = FLAVORS_BY_ROUTE, .syncs = SYNC_LOCK_ALL},
     {"one-rank-asks-for-too-much", one_rank_asks_for_too_much,
      .flavors = FLAVOR_ALLOCATE | FLAVOR_SHARED, .syncs = SYNC_FENCE},
     {"messages-name-the-cause", messages_name_the_cause, .syncs = SYNC_SHARED,

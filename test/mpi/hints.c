@@ -89,6 +89,7 @@ static void foreign_keys_do_no_harm(const variant_t *variant)
                             {"mpi_accumulate_granularity", "8"}};
     window_t *window = open_with_hints(variant, hints, COUNT_OF(hints));
     exercise(window);
+    check_reported(window, (hint_t){"epochs_used", absent});
     set_hint(window, (hint_t){"no_such_hint", "1"});
     check_reported(window, (hint_t){"no_such_hint", absent});
     window_close(window);

@@ -5,13 +5,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 job_t job;
 
 static bool environment_is(const char *variable, const char *value)
 {
     const char *text = getenv(variable);
-    return NULL != text && 0 == strcmp(value, text);
+    return NULL != text && 0 == strcasecmp(value, text);
 }
 
 long job_setting(const char *variable, long fallback)
@@ -26,9 +27,11 @@ long job_setting(const char *variable, long fallback)
     return value;
 }
 
-static offload_t offload_setting(const char *parameter, const char *forced)
+/* The environment is asked too, so that a setting which the component ignores fails the job. */
+static offload_t offload_setting(const char *variable, const char *forced)
 {
-    if (parameter_is(parameter, forced)) {
+    const char *parameter = strrchr(variable, '_') + 1;
+    if (environment_is(variable, forced) || parameter_is(parameter, forced)) {
         return OFFLOAD_ALWAYS;
     }
     bool may_have_hardware = !environment_is("UCX_TLS", "tcp,self");
@@ -63,10 +66,11 @@ void job_start(int thread_level)
     job.newrma = job_setting("NEWRMA_TEST_SERVED", alone);
     if (job.newrma) {
         job.progress_thread = parameter_read("progress_thread");
-        job.transfers = offload_setting("transfers", "native");
-        job.atomics = offload_setting("atomics", "ucx");
+        job.transfers = offload_setting("OMPI_MCA_osc_newrma_transfers", "native");
+        job.atomics = offload_setting("OMPI_MCA_osc_newrma_atomics", "ucx");
     }
     find_nodes(job.newrma ? (int) parameter_read("ranks_per_node") : 0);
+    REQUIRE(!job.newrma || job_setting("NEWRMA_TEST_NODES", 1) <= job.node_count);
 }
 
 void job_finish(void)
