@@ -46,17 +46,29 @@ static void raise_flag(const scene_t *scene)
     MPI_Win_unlock(0, scene->flags->win);
 }
 
-static void wait_by_fetching(const scene_t *scene)
+static void poll_by(const scene_t *scene, call_t call)
 {
     word_t seen = 0;
-    operation_t fetch = word_operation(CALL_FETCH_AND_OP, 0, 0);
+    operation_t fetch = word_operation(call, 0, 0);
     fetch.op = MPI_NO_OP;
     fetch.result = &seen;
     window_lock_all(scene->flags);
     while (seen < scene->origins) {
         operation_issue(scene->flags, fetch, NULL);
-        MPI_Win_flush_local(0, scene->flags->win);
+        if (!call_traits[call].has_request) {
+            MPI_Win_flush_local(0, scene->flags->win);
+        }
     }
+}
+
+static void wait_by_fetching(const scene_t *scene)
+{
+    poll_by(scene, CALL_FETCH_AND_OP);
+}
+
+static void wait_by_requests(const scene_t *scene)
+{
+    poll_by(scene, CALL_RGET_ACCUMULATE);
 }
 
 static void wait_by_locking(const scene_t *scene)
@@ -65,18 +77,6 @@ static void wait_by_locking(const scene_t *scene)
         MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, scene->flags->win);
         word_get(scene->flags, 0, 0, &seen);
         MPI_Win_unlock(0, scene->flags->win);
-    }
-}
-
-static void wait_by_requests(const scene_t *scene)
-{
-    word_t seen = 0;
-    operation_t fetch = word_operation(CALL_RGET_ACCUMULATE, 0, 0);
-    fetch.op = MPI_NO_OP;
-    fetch.result = &seen;
-    window_lock_all(scene->flags);
-    while (seen < scene->origins) {
-        operation_issue(scene->flags, fetch, NULL);
     }
 }
 

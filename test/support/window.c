@@ -131,8 +131,7 @@ void window_expect(window_t *window, int target, unsigned traffic)
 {
     reach_t reach = window_reach(window, target);
     route_claim_add(&window->claim, reach, traffic);
-    if (FLAVOR_DYNAMIC_ALLOC_MEM == window->flavor && reach.spans_nodes
-        && OFFLOAD_NEVER != job.atomics) {
+    if (window->flavor & FLAVORS_DYNAMIC && reach.spans_nodes && OFFLOAD_NEVER != job.atomics) {
         /* A key is asked for through the ring, and what follows may not overtake the request. */
         window->claim.allowed |= 1U << ROUTE_RING;
     }
