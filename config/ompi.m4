@@ -1,5 +1,6 @@
 dnl Finds Open MPI and substitutes:
 dnl   MPICC, MPIRUN, OMPI_INFO         its programs
+dnl   OMPI_VERSION                     its release
 dnl   MPI_CPPFLAGS, MPI_LIBS           for plain MPI programs
 dnl   MCA_CPPFLAGS, MCA_LIBS           for the components
 dnl   componentdir                     where the components are installed
@@ -34,6 +35,7 @@ Install all of Open MPI (on Debian: apt-get install libopenmpi-dev).])])
 AC_MSG_CHECKING([the version of Open MPI])
 ompi_version=$("$OMPI_INFO" --version | sed -n 's/^Open MPI v//p')
 AC_MSG_RESULT([$ompi_version])
+AC_SUBST([OMPI_VERSION], [$ompi_version])
 AS_VERSION_COMPARE([$ompi_version], [4.1],
     [AC_MSG_ERROR([Open MPI 4.1 or later is needed, and $OMPI_INFO reports "$ompi_version".
 Give the prefix of a newer one with --with-ompi=DIR.])])

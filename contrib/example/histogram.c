@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SAMPLES = 1 << 20, CHUNK = 64, BINS_PER_RANK = 4096 };
+enum { SAMPLES = 1 << 18, CHUNK = 64, BINS_PER_RANK = 4096 };
 
 /* A rank's part of the window is its bins, then one word that on rank 0 is the work counter. */
 enum { COUNTER = BINS_PER_RANK, WORDS = BINS_PER_RANK + 1 };
