@@ -5,8 +5,7 @@ LDADD = ../support/libsupport.la
 check_PROGRAMS = rma
 rma_SOURCES = main.c suites.h $(helpers) $(suites)
 
-helpers = contention.h elements.c elements.h exercise.c exercise.h shapes.c shapes.h \
-    trials.c trials.h
+helpers = contention.h shapes.c shapes.h trials.c trials.h
 suites = absent_target.c active_target.c addressing.c alloc_mem.c atomicity.c backlog.c \
     completion.c counters.c creation.c datatypes.c diagnostics.c dynamic.c errors.c footprint.c \
     hints.c huge.c locks.c memory_limit.c ordering.c progress.c reductions.c resources.c \

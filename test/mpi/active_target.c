@@ -1,5 +1,4 @@
 /* Fence, and post, start, complete and wait. No barrier stands in for what they must ensure. */
-#include "exercise.h"
 #include "suites.h"
 
 enum { ROUNDS = 60 };

@@ -1,5 +1,4 @@
 /* Shareable memory behaves as ordinary memory does. That it is mapped, every other suite proves. */
-#include "exercise.h"
 #include "suites.h"
 
 #include <stdlib.h>

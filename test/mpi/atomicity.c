@@ -1,6 +1,5 @@
 /* Accumulates are atomic per element, whichever calls, sizes and routes meet on it. */
 #include "contention.h"
-#include "elements.h"
 #include "shapes.h"
 #include "suites.h"
 

@@ -1,5 +1,4 @@
 /* Every legal window can be made, described and freed. */
-#include "exercise.h"
 #include "suites.h"
 
 static void check_attributes(const window_t *window)

@@ -1,5 +1,4 @@
 /* A wrong call gives its error class, changes nothing, and leaves the window usable. */
-#include "exercise.h"
 #include "suites.h"
 
 #include <string.h>

@@ -1,6 +1,5 @@
 /* What the component adds to a process: libraries, signal handlers, a thread, files. Each case must
  * come before any window with a stream peer. */
-#include "exercise.h"
 #include "suites.h"
 
 #include <signal.h>

@@ -1,5 +1,4 @@
 /* The standard info keys are accepted, and MPI_Win_get_info tells what is in force. */
-#include "exercise.h"
 #include "suites.h"
 
 #include <string.h>

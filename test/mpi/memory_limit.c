@@ -1,5 +1,4 @@
 /* What happens past osc_newrma_shared_memory_limit, which the job must set. */
-#include "exercise.h"
 #include "suites.h"
 
 #include <string.h>

@@ -1,5 +1,4 @@
 /* Every predefined type with every operation that is legal on it, at every alignment. */
-#include "elements.h"
 #include "suites.h"
 
 #include <string.h>

@@ -1,5 +1,4 @@
 /* Windows give back what they take, and MPI_Finalize copes with those that were never freed. */
-#include "exercise.h"
 #include "suites.h"
 
 static void cycle(const variant_t *variant, int count)

@@ -1,6 +1,5 @@
 /* Installing the component changes no job that works without it. These jobs load other
  * components beside it. */
-#include "exercise.h"
 #include "suites.h"
 
 static void check_served(const variant_t *variant, bool by_newrma)

@@ -1,6 +1,5 @@
 /* MPI_THREAD_MULTIPLE. */
 #include "contention.h"
-#include "exercise.h"
 #include "suites.h"
 
 #include <pthread.h>

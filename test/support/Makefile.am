@@ -6,7 +6,9 @@ libsupport_la_SOURCES = support.h \
     board.c board.h \
     cases.c cases.h \
     check.c check.h \
+    elements.c elements.h \
     epoch.c epoch.h \
+    exercise.c exercise.h \
     guard.c guard.h \
     job.c job.h \
     operation.c operation.h \
@@ -18,4 +20,5 @@ libsupport_la_SOURCES = support.h \
     words.c words.h
 libsupport_la_LIBADD = $(MPI_LIBS)
 
+noinst_SCRIPTS = launch
 EXTRA_DIST = total.awk

@@ -1,5 +1,8 @@
 #include "exercise.h"
 
+#include "check.h"
+#include "epoch.h"
+
 void exercise(window_t *window)
 {
     const word_t mark = 1 + window->rank;

@@ -2,7 +2,9 @@
 #ifndef TEST_ELEMENTS_H
 #define TEST_ELEMENTS_H
 
-#include "support.h"
+#include <mpi.h>
+#include <stdbool.h>
+#include <stddef.h>
 
 /* The standard's groups of types, which decide the legal operations. */
 typedef enum {

@@ -1,7 +1,10 @@
 #include "elements.h"
 
+#include "check.h"
+
 #include <float.h>
 #include <limits.h>
+#include <stdint.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -73,7 +76,7 @@ const element_t elements[] = {
     {MPI_2REAL, GROUP_PAIR, {REAL(float), REAL(float)}},
     {MPI_2DOUBLE_PRECISION, GROUP_PAIR, {REAL(double), REAL(double)}},
 };
-const int element_count = COUNT_OF(elements);
+const int element_count = sizeof elements / sizeof *elements;
 
 const reduction_t reductions[] = {
     {"MPI_SUM", MPI_SUM, GROUPS_INTEGER | GROUP_REAL | GROUP_COMPLEX},
@@ -91,7 +94,7 @@ const reduction_t reductions[] = {
     {"MPI_REPLACE", MPI_REPLACE, UINT_MAX},
     {"MPI_NO_OP", MPI_NO_OP, UINT_MAX},
 };
-const int reduction_count = COUNT_OF(reductions);
+const int reduction_count = sizeof reductions / sizeof *reductions;
 
 /* A field's value. An integer has both members; arithmetic on the bits wraps as it should. */
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef TEST_EXERCISE_H
 #define TEST_EXERCISE_H
 
-#include "support.h"
+#include "words.h"
 
 /* Collective: one epoch of the window's kind, in which each rank puts to the first word of the
  * next rank and adds to its second. Checks both. */
