@@ -18,6 +18,10 @@ NEWRMA_FIND_OMPI
 NEWRMA_FIND_UCX
 NEWRMA_ENABLE_SANITIZER
 
+dnl Only a test needs it, which is skipped otherwise.
+AC_CHECK_PROG([CLANG], [clang], [clang])
+AM_CONDITIONAL([HAVE_FUZZER], [test -n "$CLANG"])
+
 dnl A new compiler's warnings stop developers, never users of a tarball.
 AC_SUBST([WARNING_CFLAGS], ["-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes"])
 AS_IF([test -e "$srcdir/.git"], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
