@@ -10,66 +10,66 @@ static MPI_Aint extent_of(MPI_Datatype type)
     return extent;
 }
 
-static layout_t plain(MPI_Datatype element, int elements)
+static layout_t plain(MPI_Datatype element, int count)
 {
-    return (layout_t){elements, element};
+    return (layout_t){count, element};
 }
 
-static layout_t wrapped(MPI_Datatype element, int elements)
+static layout_t wrapped(MPI_Datatype element, int count)
 {
-    layout_t layout = {.count = elements};
+    layout_t layout = {.count = count};
     MPI_Type_contiguous(1, element, &layout.type);
     return layout;
 }
 
 /* Contiguous, but not from its zero address. */
-static layout_t displaced(MPI_Datatype element, int elements)
+static layout_t displaced(MPI_Datatype element, int count)
 {
     layout_t layout = {.count = 1};
-    MPI_Type_indexed(1, &elements, (int[]){5}, element, &layout.type);
+    MPI_Type_indexed(1, &count, (int[]){5}, element, &layout.type);
     return layout;
 }
 
-static layout_t vector(MPI_Datatype element, int elements)
+static layout_t vector(MPI_Datatype element, int count)
 {
     layout_t layout = {.count = 3};
-    MPI_Type_vector(elements / 6, 2, 5, element, &layout.type);
+    MPI_Type_vector(count / 6, 2, 5, element, &layout.type);
     return layout;
 }
 
-static layout_t backward(MPI_Datatype element, int elements)
+static layout_t backward(MPI_Datatype element, int count)
 {
     layout_t layout = {.count = 1};
-    MPI_Type_vector(elements / 3, 3, -4, element, &layout.type);
+    MPI_Type_vector(count / 3, 3, -4, element, &layout.type);
     return layout;
 }
 
-static layout_t misaligned(MPI_Datatype element, int elements)
+static layout_t misaligned(MPI_Datatype element, int count)
 {
     layout_t layout = {.count = 1};
-    MPI_Type_create_hvector(elements, 1, extent_of(element) + 3, element, &layout.type);
+    MPI_Type_create_hvector(count, 1, extent_of(element) + 3, element, &layout.type);
     return layout;
 }
 
 /* Dense, yet out of order: size and extent alone would take it for contiguous. */
-static layout_t shuffled(MPI_Datatype element, int elements)
+static layout_t shuffled(MPI_Datatype element, int count)
 {
-    layout_t layout = {.count = elements / 6};
+    layout_t layout = {.count = count / 6};
     MPI_Type_create_indexed_block(3, 2, (int[]){4, 0, 2}, element, &layout.type);
     return layout;
 }
 
 /* Blocks of 0, 1 and 2 elements, with uneven gaps, on both sides of the zero address. */
-static layout_t irregular(MPI_Datatype element, int elements)
+static layout_t irregular(MPI_Datatype element, int count)
 {
-    int *lengths = guarded_alloc(elements * sizeof *lengths);
-    int *starts = guarded_alloc(elements * sizeof *starts);
-    for (int i = 0; i < elements; i++) {
+    int *lengths = guarded_alloc(count * sizeof *lengths);
+    int *starts = guarded_alloc(count * sizeof *starts);
+    for (int i = 0; i < count; i++) {
         lengths[i] = i % 3;
         starts[i] = (i % 2 ? -2 : 2) * (i + 1) + (i % 7 < 3);
     }
     layout_t layout = {.count = 1};
-    MPI_Type_indexed(elements, lengths, starts, element, &layout.type);
+    MPI_Type_indexed(count, lengths, starts, element, &layout.type);
     guarded_free(starts);
     guarded_free(lengths);
     return layout;
@@ -84,44 +84,44 @@ static MPI_Datatype resize(MPI_Datatype inner, MPI_Aint lower_bound, MPI_Aint ex
 }
 
 /* Each item is contiguous, the whole is not, and the lower bound is not where the data starts. */
-static layout_t resized(MPI_Datatype element, int elements)
+static layout_t resized(MPI_Datatype element, int count)
 {
     MPI_Aint step = extent_of(element);
-    return (layout_t){elements / 2, resize(displaced(element, 2).type, -step, 3 * step)};
+    return (layout_t){count / 2, resize(displaced(element, 2).type, -step, 3 * step)};
 }
 
 /* Items that interleave: the columns of a matrix. */
-static layout_t transposed(MPI_Datatype element, int elements)
+static layout_t transposed(MPI_Datatype element, int count)
 {
     MPI_Datatype column;
-    MPI_Type_vector(elements / 3, 1, 3, element, &column);
+    MPI_Type_vector(count / 3, 1, 3, element, &column);
     return (layout_t){3, resize(column, 0, extent_of(element))};
 }
 
-static layout_t subarray(MPI_Datatype element, int elements)
+static layout_t subarray(MPI_Datatype element, int count)
 {
     layout_t layout = {.count = 1};
-    MPI_Type_create_subarray(3, (int[]){3, 5, elements / 6 + 2}, (int[]){2, 3, elements / 6},
+    MPI_Type_create_subarray(3, (int[]){3, 5, count / 6 + 2}, (int[]){2, 3, count / 6},
                              (int[]){1, 2, 1}, MPI_ORDER_C, element, &layout.type);
     return layout;
 }
 
-static layout_t cyclic(MPI_Datatype element, int elements)
+static layout_t cyclic(MPI_Datatype element, int count)
 {
     layout_t layout = {.count = 1};
-    MPI_Type_create_darray(2, 1, 1, (int[]){2 * elements}, (int[]){MPI_DISTRIBUTE_CYCLIC},
-                           (int[]){3}, (int[]){2}, MPI_ORDER_C, element, &layout.type);
+    MPI_Type_create_darray(2, 1, 1, (int[]){2 * count}, (int[]){MPI_DISTRIBUTE_CYCLIC}, (int[]){3},
+                           (int[]){2}, MPI_ORDER_C, element, &layout.type);
     return layout;
 }
 
-static layout_t nested(MPI_Datatype element, int elements)
+static layout_t nested(MPI_Datatype element, int count)
 {
     MPI_Datatype parts[3];
     MPI_Type_vector(2, 1, 2, element, &parts[0]);
     MPI_Type_dup(element, &parts[1]);
     MPI_Type_vector(2, 1, 3, parts[0], &parts[2]);
     MPI_Aint step = extent_of(element);
-    layout_t layout = {.count = elements / 12};
+    layout_t layout = {.count = count / 12};
     MPI_Type_create_struct(3, (int[]){3, 2, 1}, (MPI_Aint[]){20 * step, 0, 4 * step}, parts,
                            &layout.type);
     for (int i = 0; i < COUNT_OF(parts); i++) {
@@ -132,7 +132,7 @@ static layout_t nested(MPI_Datatype element, int elements)
 
 static const struct {
     const char *name;
-    layout_t (*build)(MPI_Datatype element, int elements);
+    layout_t (*build)(MPI_Datatype element, int count);
 } shapes[SHAPE_COUNT] = {
     [SHAPE_PLAIN] = {"plain", plain},
     [SHAPE_WRAPPED] = {"wrapped", wrapped},
@@ -154,10 +154,10 @@ const char *shape_name(shape_t shape)
     return shapes[shape].name;
 }
 
-layout_t shape_build(shape_t shape, MPI_Datatype element, int elements)
+layout_t shape_build(shape_t shape, MPI_Datatype element, int count)
 {
-    REQUIRE(shape <= SHAPE_DISPLACED || 0 == elements % SHAPE_GRANULE);
-    layout_t layout = shapes[shape].build(element, elements);
+    REQUIRE(shape <= SHAPE_DISPLACED || 0 == count % SHAPE_GRANULE);
+    layout_t layout = shapes[shape].build(element, count);
     if (element != layout.type) {
         MPI_Type_commit(&layout.type);
     }

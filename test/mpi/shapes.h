@@ -25,7 +25,7 @@ typedef enum {
 enum { SHAPE_GRANULE = 12 };
 
 const char *shape_name(shape_t shape);
-layout_t shape_build(shape_t shape, MPI_Datatype element, int elements);
+layout_t shape_build(shape_t shape, MPI_Datatype element, int count);
 
 /* Frees the type unless it is the element itself. */
 void layout_free(layout_t layout, MPI_Datatype element);
