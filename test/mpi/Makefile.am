@@ -12,7 +12,7 @@ suites = absent_target.c active_target.c addressing.c alloc_mem.c atomicity.c ba
     selection.c shared.c threads.c transfers.c
 
 # These are names, which the script "job" turns into launches.
-jobs = single node spread mixed pretend native ucx-atomics native-threads \
+jobs = single node spread mixed pair wide pretend native ucx-atomics native-threads \
     no-thread-node no-thread-mixed small-buffers threads-node threads-mixed uneven-thread-levels \
     pml-ucx memory-limit statistics verbose default-priority raised-priority last-resort \
     crowd huge-node huge-hosts
