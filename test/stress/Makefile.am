@@ -1,12 +1,9 @@
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/test/support -I$(top_srcdir)/test/mpi $(MPI_CPPFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/test/support $(MPI_CPPFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
-LDADD = $(borrowed) ../support/libsupport.la
+LDADD = ../support/libsupport.la
 
-borrowed = ../mpi/elements.$(OBJEXT) ../mpi/exercise.$(OBJEXT)
-$(borrowed):
-	$(MAKE) $(AM_MAKEFLAGS) -C $(@D) $(@F)
-
-check_PROGRAMS = programs
+check_PROGRAMS = programs stress
+stress_SOURCES = main.c suites.h meter.c meter.h costs.c loose_ends.c loss.c scale.c shortage.c
 programs_SOURCES = random/main.c random/dice.h \
     random/call.c random/call.h \
     random/perform.c random/perform.h \
@@ -16,10 +13,24 @@ programs_SOURCES = random/main.c random/dice.h \
     random/values.c random/values.h
 
 # These are names, which the script "job" turns into launches.
-jobs = random-node random-mixed random-native random-uneven
-.PHONY: $(jobs)
+jobs = random-node random-mixed random-native random-uneven scale-node scale-hosts costs \
+    loose-ends loose-ends-native small-dev-shm file-size-limit no-segments address-space-limit \
+    descriptor-limit closed-neighbour neighbour-closes-later killed target-killed link-cut
+.PHONY: $(jobs) check-long growth
 
 TESTS = $(jobs)
 LOG_COMPILER = $(srcdir)/job
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/config/generated/tap-driver.sh
 EXTRA_DIST = job
+
+long_jobs = random-node random-mixed random-native random-uneven killed huge-node huge-hosts \
+    costs-64 ranks-64
+.PHONY: $(long_jobs)
+
+check-long:
+	$(MAKE) $(AM_MAKEFLAGS) -C ../mpi rma
+	NEWRMA_TEST_PROGRAMS=$${NEWRMA_TEST_PROGRAMS:-25000} NEWRMA_TEST_KILLS=$${NEWRMA_TEST_KILLS:-100} \
+	    $(MAKE) $(AM_MAKEFLAGS) check TESTS='$(long_jobs)'
+
+growth: stress
+	@$(srcdir)/job growth

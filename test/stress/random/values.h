@@ -3,7 +3,7 @@
 #define STRESS_VALUES_H
 
 #include "dice.h"
-#include "elements.h"
+#include "support.h"
 
 /* Between these calls the choices include a struct of two types. It is in no group, so only put
  * and get take it. */
