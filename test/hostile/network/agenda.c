@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { SHORT_DELAY = 4, LONG_DELAY = 255, SHORT_DELAYS_PER_LONG = 16 };
+enum { SHORT_DELAY = 4, LONG_DELAY = 255, SHORT_DELAYS_PER_LONG = 32 };
 
 static struct {
     ucp_worker_h worker;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PACKET_ID = 31 };
+enum { BUNDLE_ID = 31 };
 
 typedef struct known_link {
     link_t link;
@@ -105,39 +105,59 @@ packet_t *packet_new(packet_t head, const void *data, size_t data_size)
     return packet;
 }
 
-static void on_packet_sent(void *request, ucs_status_t status, void *packet)
+static void on_bundle_sent(void *request, ucs_status_t status, void *bundle)
 {
     (void) status;
     ucp_request_free(request);
-    free(packet);
+    free(bundle);
 }
 
-void packet_send(link_t *link, packet_t *packet)
+static void send_bundle(event_t *event)
 {
+    link_t *link = CONTAINER_OF(event, link_t, bundle_departure);
+    fclose(link->bundler);
+    link->bundler = NULL;
     ucp_request_param_t parameters = {
         .op_attr_mask =
             UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA | UCP_OP_ATTR_FIELD_FLAGS,
         .flags = UCP_AM_SEND_FLAG_EAGER | UCP_AM_SEND_FLAG_REPLY,
-        .cb.send = on_packet_sent,
-        .user_data = packet,
+        .cb.send = on_bundle_sent,
+        .user_data = link->bundle,
     };
     if (NULL == link->endpoint
-        || !UCS_PTR_IS_PTR(REAL(ucp_am_send_nbx)(link->endpoint, PACKET_ID, NULL, 0, packet,
-                                                 sizeof *packet + packet->data_size,
-                                                 &parameters))) {
-        free(packet);
+        || !UCS_PTR_IS_PTR(REAL(ucp_am_send_nbx)(link->endpoint, BUNDLE_ID, NULL, 0, link->bundle,
+                                                 link->bundle_size, &parameters))) {
+        free(parameters.user_data);
     }
 }
 
-static ucs_status_t on_packet(void *unused, const void *header, size_t header_length, void *body,
+void packet_send(link_t *link, packet_t *packet)
+{
+    if (NULL == link->bundler) {
+        link->bundler = open_memstream(&link->bundle, &link->bundle_size);
+        later(&link->bundle_departure, send_bundle);
+    }
+    if (NULL == link->bundler
+        || 1 != fwrite(packet, sizeof *packet + packet->data_size, 1, link->bundler)) {
+        violation("out of memory");
+    }
+    free(packet);
+}
+
+static ucs_status_t on_bundle(void *unused, const void *header, size_t header_length, void *body,
                               size_t body_length, const ucp_am_recv_param_t *parameters)
 {
     (void) unused, (void) header, (void) header_length;
-    packet_t *packet = memcpy(allocate(body_length), body, body_length);
-    if (ANSWER == packet->kind) {
-        origin_receive(packet);
-    } else {
-        target_receive(link_of(parameters->reply_ep), packet);
+    for (const char *at = body, *end = at + body_length; at < end;) {
+        packet_t head;
+        memcpy(&head, at, sizeof head);
+        packet_t *packet = packet_new(head, at + sizeof head, head.data_size);
+        at += sizeof head + head.data_size;
+        if (ANSWER == head.kind) {
+            origin_receive(packet);
+        } else {
+            target_receive(link_of(parameters->reply_ep), packet);
+        }
     }
     return UCS_OK;
 }
@@ -147,9 +167,9 @@ void packets_listen(ucp_worker_h worker)
     ucp_am_handler_param_t handler = {
         .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS
                       | UCP_AM_HANDLER_PARAM_FIELD_CB,
-        .id = PACKET_ID,
+        .id = BUNDLE_ID,
         .flags = UCP_AM_FLAG_WHOLE_MSG,
-        .cb = on_packet,
+        .cb = on_bundle,
     };
     if (UCS_OK != REAL(ucp_worker_set_am_recv_handler)(worker, &handler)) {
         violation("UCX refuses the handler of packets");

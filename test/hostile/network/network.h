@@ -13,6 +13,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/queue.h>
 #include <ucp/api/ucp.h>
 
@@ -69,6 +70,11 @@ typedef struct {
     uint64_t messages_taken, last_message_sent, last_flush, last_put_landed; /* by number */
     TAILQ_HEAD(, transfer) open_transfers; /* in the order of issue */
     TAILQ_HEAD(, transfer) held_puts;
+    /* Packets travel in bundles, as a system call for each would make bulk atomics too slow. */
+    FILE *bundler;
+    char *bundle;
+    size_t bundle_size;
+    event_t bundle_departure;
 } link_t;
 
 link_t *link_of(ucp_ep_h endpoint);
