@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Runs MPI jobs from this folder of the build tree, and reports each as one test in TAP.
 # The arguments of a job are those of test/support/launch.
+# NEWRMA_TEST_ONLY keeps just the tests whose description contains its text.
 
 count=0
 failures=0
@@ -17,6 +18,9 @@ said() {
 
 # expect DESCRIPTION COMMAND...
 expect() {
+    if [[ $1 != *${NEWRMA_TEST_ONLY-}* ]]; then
+        return
+    fi
     count=$((count + 1))
     if "${@:2}"; then
         echo "ok $count $1"
@@ -39,5 +43,5 @@ is_caught() {
 
 finish() {
     echo "1..$count"
-    [[ $failures == 0 ]]
+    [[ $count != 0 && $failures == 0 ]]
 }
