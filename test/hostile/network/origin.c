@@ -89,11 +89,6 @@ static void close_transfer(transfer_t *transfer, ucs_status_t status)
     request_finish(&transfer->request, status);
 }
 
-static bool is_flush(const transfer_t *transfer)
-{
-    return NULL != transfer && FLUSH == transfer->kind;
-}
-
 void origin_receive(packet_t *answer)
 {
     transfer_t *transfer = answer->transfer;
@@ -102,11 +97,13 @@ void origin_receive(packet_t *answer)
         if (NULL != transfer->result) {
             memcpy(transfer->result, answer->data, answer->data_size);
         }
-        do {
+        while (NULL != transfer) {
             close_transfer(transfer, UCS_OK);
+            transfer_t *oldest = TAILQ_FIRST(&link->open_transfers);
+            bool flush_ends = NULL != oldest && FLUSH == oldest->kind;
             free(transfer);
-            transfer = TAILQ_FIRST(&link->open_transfers);
-        } while (is_flush(transfer));
+            transfer = flush_ends ? oldest : NULL;
+        }
     }
     free(answer);
 }
