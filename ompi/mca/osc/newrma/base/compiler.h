@@ -15,6 +15,13 @@
 #define NEWRMA_EXPORT __attribute__((visibility("default")))
 #define NEWRMA_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
+/* Compiles a function for several instruction sets, of which the loader picks the best. */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
+#define NEWRMA_VECTORIZED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
+#else
+#define NEWRMA_VECTORIZED
+#endif
+
 #define NEWRMA_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define NEWRMA_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

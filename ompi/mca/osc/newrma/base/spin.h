@@ -22,6 +22,16 @@ NEWRMA_INLINE void newrma_spin(unsigned *turns)
 #endif
 }
 
+NEWRMA_INLINE void newrma_prefetch_to_write(const void *address)
+{
+#if defined(__x86_64__)
+    /* The builtin would prefetch to read, unless the build is for newer CPUs only. */
+    __asm__ volatile("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /* ThreadSanitizer ignores fences, which only order memory among processes here. */
 #if defined(__SANITIZE_THREAD__) && !defined(__clang__)
 #pragma GCC diagnostic ignored "-Wtsan"

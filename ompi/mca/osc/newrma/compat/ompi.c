@@ -140,8 +140,19 @@ static info_text_t *accept_value(opal_infosubscriber_t *object, info_text_t *key
 void newrma_info_report(ompi_win_t *win, const char *key, const char *value, bool changeable)
 {
     opal_info_set(win->super.s_info, key, value);
-    if (changeable) {
+    /* Subscribing costs a third of a window's creation, so all keys share one list of subscribers.
+     */
+    static opal_list_t *_Atomic subscribers;
+    opal_hash_table_t *table = &win->super.s_subscriber_table;
+    opal_list_t *list = subscribers;
+    if (changeable && NULL == list) {
         opal_infosubscribe_subscribe(&win->super, (info_text_t *) key, NULL, accept_value);
+        opal_hash_table_get_value_ptr(table, key, strlen(key), (void **) &list);
+        OBJ_RETAIN(list);
+        subscribers = list;
+    } else if (changeable) {
+        OBJ_RETAIN(list);
+        opal_hash_table_set_value_ptr(table, key, strlen(key), list);
     }
 }
 

@@ -2,7 +2,7 @@
 #ifndef NEWRMA_EXEC_ACTION_H
 #define NEWRMA_EXEC_ACTION_H
 
-#include "base/compiler.h"
+#include "exec/span.h"
 
 typedef enum {
     NEWRMA_NO_OP,
@@ -91,18 +91,22 @@ NEWRMA_INLINE bool newrma_fetches(newrma_action_t action)
     return 0 != (action & NEWRMA_FETCHES);
 }
 
-/* Combines operands into targets, both dense and of any alignment. */
-typedef void newrma_kernel_t(void *restrict target, const void *restrict operand, size_t bytes);
+/* Combines operands into targets of any alignment. */
+typedef struct {
+    void (*dense)(void *restrict target, const void *restrict operand, size_t bytes);
+    /* Each block of the operand goes into the same block of the target, which sets the shape. */
+    void (*blocks)(const newrma_span_t *target, const newrma_span_t *operand);
+} newrma_kernel_t;
 
 typedef struct {
     size_t size;
-    newrma_kernel_t *kernels[NEWRMA_OP_COUNT]; /* NULL where the op is not defined */
+    const newrma_kernel_t *kernels[NEWRMA_OP_COUNT]; /* NULL where the op is not defined */
 } newrma_element_info_t;
 
 extern NEWRMA_HIDDEN const newrma_element_info_t newrma_elements[NEWRMA_ELEMENT_COUNT];
 
 /* The REPLACE kernel of every element but the one with a hole. */
-newrma_kernel_t newrma_copy_kernel;
+extern NEWRMA_HIDDEN const newrma_kernel_t newrma_copy_kernel;
 
 NEWRMA_INLINE newrma_action_t newrma_action(newrma_op_t op, newrma_element_t element, bool fetches)
 {
@@ -115,13 +119,13 @@ NEWRMA_INLINE newrma_action_t newrma_action(newrma_op_t op, newrma_element_t ele
            | (is_word && has_instruction ? NEWRMA_HAS_INSTRUCTION : 0);
 }
 
-NEWRMA_INLINE newrma_kernel_t *newrma_action_kernel(newrma_action_t action)
+NEWRMA_INLINE const newrma_kernel_t *newrma_action_kernel(newrma_action_t action)
 {
     return newrma_elements[newrma_element(action)].kernels[newrma_op(action)];
 }
 
 /* The kernel that copies fetched elements. */
-NEWRMA_INLINE newrma_kernel_t *newrma_action_copier(newrma_action_t action)
+NEWRMA_INLINE const newrma_kernel_t *newrma_action_copier(newrma_action_t action)
 {
     return newrma_elements[newrma_element(action)].kernels[NEWRMA_REPLACE];
 }

@@ -7,12 +7,13 @@
 #include <string.h>
 
 #define NEWRMA_SMALL_COPY 32
+#define NEWRMA_LARGE_COPY ((size_t) 256 << 10)
 
 /* Copies from `width` to twice as many bytes, as a first and a last piece that may overlap. */
 NEWRMA_INLINE void newrma_copy_ends(char *to, const char *from, size_t bytes, size_t width)
 {
-    char first[NEWRMA_SMALL_COPY];
-    char last[NEWRMA_SMALL_COPY];
+    char first[NEWRMA_CACHE_LINE];
+    char last[NEWRMA_CACHE_LINE];
     memcpy(first, from, width);
     memcpy(last, from + bytes - width, width);
     memcpy(to, first, width);
@@ -37,13 +38,17 @@ NEWRMA_INLINE void newrma_copy_small(void *to, const void *from, size_t bytes)
     }
 }
 
+void newrma_copy_large(char *to, const char *from, size_t bytes);
+
 /* The two may overlap: programs do put a window's memory onto itself. */
 NEWRMA_INLINE void newrma_copy(void *to, const void *from, size_t bytes)
 {
     if (NEWRMA_LIKELY(bytes - 1 < NEWRMA_SMALL_COPY)) {
         newrma_copy_small(to, from, bytes);
-    } else {
+    } else if (NEWRMA_LIKELY(bytes < NEWRMA_LARGE_COPY)) {
         memmove(to, from, bytes);
+    } else {
+        newrma_copy_large(to, from, bytes);
     }
 }
 

@@ -2,6 +2,7 @@
 #ifndef NEWRMA_EXEC_CURSOR_H
 #define NEWRMA_EXEC_CURSOR_H
 
+#include "exec/action.h"
 #include "exec/layout.h"
 
 typedef struct {
@@ -27,22 +28,82 @@ NEWRMA_INLINE bool newrma_cursor_is_dense(const newrma_cursor_t *cursor)
     return NULL == cursor->layout;
 }
 
-newrma_span_t newrma_cursor_take_sparse(newrma_cursor_t *cursor, size_t limit);
+NEWRMA_INLINE const newrma_span_t *newrma_cursor_current(const newrma_cursor_t *cursor)
+{
+    return &cursor->layout->spans[cursor->span];
+}
+
+NEWRMA_INLINE void newrma_cursor_pass(newrma_cursor_t *cursor, size_t blocks)
+{
+    const newrma_layout_t *layout = cursor->layout;
+    cursor->block += blocks;
+    if (cursor->block < newrma_cursor_current(cursor)->count) {
+        return;
+    }
+    cursor->block = 0;
+    if (++cursor->span < layout->span_count) {
+        return;
+    }
+    cursor->span = 0;
+    cursor->at += (size_t) layout->repeat_stride;
+    if (++cursor->repeat < layout->repeats) {
+        return;
+    }
+    cursor->repeat = 0;
+    cursor->at += (size_t) layout->extent - layout->repeats * (size_t) layout->repeat_stride;
+}
+
+/* Takes whole blocks of the current span. */
+NEWRMA_INLINE newrma_span_t newrma_cursor_take_blocks(newrma_cursor_t *cursor, size_t blocks)
+{
+    newrma_span_t rest = NEWRMA_SPAN_FIELDS(*newrma_cursor_current(cursor));
+    rest.start += cursor->at;
+    newrma_span_split(&rest, cursor->block);
+    rest.count = blocks;
+    newrma_cursor_pass(cursor, blocks);
+    return rest;
+}
+
+/* Takes adjacent pieces of the current block. */
+NEWRMA_INLINE newrma_span_t newrma_cursor_take_pieces(newrma_cursor_t *cursor, size_t length,
+                                                      size_t count)
+{
+    const newrma_span_t *span = newrma_cursor_current(cursor);
+    uintptr_t start = cursor->at + newrma_span_block(span, cursor->block) + cursor->within;
+    cursor->within += length * count;
+    if (cursor->within == span->length) {
+        cursor->within = 0;
+        newrma_cursor_pass(cursor, 1);
+    }
+    return newrma_span_dense(start, length, count);
+}
+
+/* How many of `count` blocks fit in so many bytes. It divides only if not all do. */
+NEWRMA_INLINE size_t newrma_blocks_within(size_t bytes, size_t length, size_t count)
+{
+    return length * count <= bytes ? count : bytes / length;
+}
 
 /* Takes the next span, of 1 to `limit` bytes. */
 NEWRMA_INLINE newrma_span_t newrma_cursor_take(newrma_cursor_t *cursor, size_t limit)
 {
-    if (!newrma_cursor_is_dense(cursor)) {
-        return newrma_cursor_take_sparse(cursor, limit);
+    if (newrma_cursor_is_dense(cursor)) {
+        cursor->at += limit;
+        return newrma_span_dense(cursor->at - limit, limit, 1);
     }
-    cursor->at += limit;
-    return newrma_span_dense(cursor->at - limit, limit, 1);
+    const newrma_span_t *span = newrma_cursor_current(cursor);
+    if (0 != cursor->within || span->length > limit) {
+        return newrma_cursor_take_pieces(cursor, newrma_min(span->length - cursor->within, limit),
+                                         1);
+    }
+    return newrma_cursor_take_blocks(
+        cursor, newrma_blocks_within(limit, span->length, span->count - cursor->block));
 }
 
 /* The span that the cursor is in, for its shape; NULL if dense. */
 NEWRMA_INLINE const newrma_span_t *newrma_cursor_shape(const newrma_cursor_t *cursor)
 {
-    return newrma_cursor_is_dense(cursor) ? NULL : &cursor->layout->spans[cursor->span];
+    return newrma_cursor_is_dense(cursor) ? NULL : newrma_cursor_current(cursor);
 }
 
 /* How many of the next `limit` bytes are contiguous. */
@@ -64,36 +125,44 @@ void newrma_cursor_skip(newrma_cursor_t *cursor, size_t bytes);
 typedef enum { NEWRMA_FROM_CURSOR, NEWRMA_TO_CURSOR } newrma_direction_t;
 
 void newrma_cursor_pair_sparse(newrma_cursor_t *cursor, newrma_direction_t direction,
-                               const newrma_span_t *span, newrma_kernel_t *kernel);
+                               const newrma_span_t *span, const newrma_kernel_t *kernel);
+
+NEWRMA_INLINE void newrma_apply(const newrma_kernel_t *kernel, newrma_direction_t direction,
+                                newrma_span_t mine, newrma_span_t theirs)
+{
+    newrma_span_t to = NEWRMA_TO_CURSOR == direction ? mine : theirs;
+    newrma_span_t from = NEWRMA_TO_CURSOR == direction ? theirs : mine;
+    if (1 == to.count) {
+        kernel->dense((void *) newrma_span_block(&to, 0),
+                      (const void *) newrma_span_block(&from, 0), to.length);
+    } else {
+        kernel->blocks(NEWRMA_SPAN_ARGUMENT(to), NEWRMA_SPAN_ARGUMENT(from));
+    }
+}
 
 /* Runs a kernel between a span and the cursor's next bytes. */
 NEWRMA_INLINE void newrma_cursor_pair(newrma_cursor_t *cursor, newrma_direction_t direction,
-                                      const newrma_span_t *span, newrma_kernel_t *kernel)
+                                      const newrma_span_t *span, const newrma_kernel_t *kernel)
 {
-    if (!newrma_cursor_is_dense(cursor) || 1 != span->count) {
-        newrma_cursor_pair_sparse(cursor, direction, span, kernel);
+    if (!newrma_cursor_is_dense(cursor)) {
+        newrma_cursor_pair_sparse(cursor, direction, NEWRMA_SPAN_ARGUMENT(*span), kernel);
         return;
     }
-    void *mine = (void *) cursor->at;
-    void *theirs = (void *) newrma_span_block(span, 0);
-    cursor->at += span->length;
-    if (NEWRMA_TO_CURSOR == direction) {
-        kernel(mine, theirs, span->length);
-    } else {
-        kernel(theirs, mine, span->length);
-    }
+    newrma_span_t mine = newrma_span_dense(cursor->at, span->length, span->count);
+    cursor->at += newrma_span_bytes(span);
+    newrma_apply(kernel, direction, mine, *span);
 }
 
 /* Copies the cursor's next bytes to dense memory. */
 NEWRMA_INLINE void newrma_cursor_read(newrma_cursor_t *cursor, void *to, size_t bytes)
 {
     newrma_span_t span = newrma_span_dense((uintptr_t) to, bytes, 1);
-    newrma_cursor_pair(cursor, NEWRMA_FROM_CURSOR, &span, newrma_copy_kernel);
+    newrma_cursor_pair(cursor, NEWRMA_FROM_CURSOR, &span, &newrma_copy_kernel);
 }
 
 /* Copies fetched elements from dense memory to the cursor's next bytes. */
 NEWRMA_INLINE void newrma_cursor_write(newrma_cursor_t *cursor, const void *from, size_t bytes,
-                                       newrma_kernel_t *copier)
+                                       const newrma_kernel_t *copier)
 {
     newrma_span_t span = newrma_span_dense((uintptr_t) from, bytes, 1);
     newrma_cursor_pair(cursor, NEWRMA_TO_CURSOR, &span, copier);

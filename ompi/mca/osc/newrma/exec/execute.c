@@ -1,9 +1,13 @@
 #include "exec/execute.h"
 
+#define SCAN 32
+
 typedef struct {
     const newrma_target_t *target;
     newrma_action_t action;
     newrma_cursor_t *operand, *result;
+    newrma_stripe_t *held;
+    unsigned held_number;
 } job_t;
 
 NEWRMA_INLINE void run(const job_t *job, newrma_span_t span)
@@ -18,16 +22,26 @@ NEWRMA_INLINE void run(const job_t *job, newrma_span_t span)
     }
 }
 
-/* For a span whose elements all start in one stripe. */
-NEWRMA_INLINE void run_in_stripe(const job_t *job, newrma_span_t span)
+NEWRMA_INLINE void leave_stripe(job_t *job)
 {
-    newrma_stripe_t *stripe = newrma_gate_stripe(job->target->gate, newrma_span_block(&span, 0));
-    newrma_gate_take(job->target->gate, stripe, job->target->visitor);
-    run(job, span);
-    newrma_stripe_release(stripe, NEWRMA_STRIPE_FREE);
+    if (NULL != job->held) {
+        newrma_stripe_release(job->held);
+    }
 }
 
-NEWRMA_INLINE void run_across_stripes(const job_t *job, size_t offset, size_t length)
+/* For a span whose elements all start in one stripe. That stays held, as the next may need it. */
+NEWRMA_INLINE void run_in_stripe(job_t *job, newrma_span_t span)
+{
+    unsigned number = newrma_stripe_of(newrma_span_block(&span, 0));
+    if (NULL == job->held || number != job->held_number) {
+        leave_stripe(job);
+        job->held = newrma_gate_take(job->target->gate, number, job->target->visitor);
+        job->held_number = number;
+    }
+    run(job, span);
+}
+
+NEWRMA_INLINE void run_across_stripes(job_t *job, size_t offset, size_t length)
 {
     size_t size = newrma_element_size(job->action);
     while (length > 0) {
@@ -39,14 +53,15 @@ NEWRMA_INLINE void run_across_stripes(const job_t *job, size_t offset, size_t le
     }
 }
 
-void newrma_execute_array(const newrma_target_t *target, newrma_action_t action, size_t offset,
-                          size_t bytes, const void *operand, void *result)
+/* Whether the next indexes all lie from `low` to `low + range`. It has no branch, so it vectorizes.
+ */
+NEWRMA_INLINE bool all_within(const newrma_index_t *index, int64_t low, size_t range)
 {
-    newrma_cursor_t operands;
-    newrma_cursor_t results;
-    newrma_cursor_init_dense(&operands, (uintptr_t) operand);
-    newrma_cursor_init_dense(&results, (uintptr_t) result);
-    run_across_stripes(&(job_t){target, action, &operands, &results}, offset, bytes);
+    int outside = low != (int32_t) low || low > INT32_MAX - (int64_t) range;
+    for (size_t i = 0; i < SCAN; i++) {
+        outside |= (uint32_t) index[i] - (uint32_t) low > (uint32_t) range;
+    }
+    return 0 == outside;
 }
 
 /* How many leading blocks lie wholly in the stretch of the window where the first one starts. */
@@ -60,13 +75,19 @@ NEWRMA_INLINE size_t blocks_in_stripe(const newrma_span_t *span)
     size_t last_start = NEWRMA_STRIPE_BYTES - span->length;
     if (NULL != span->index) {
         size_t blocks = 1;
+        while (blocks + SCAN <= span->count
+               && all_within(span->index + blocks, (int64_t) (first - within - span->start),
+                             last_start)) {
+            blocks += SCAN;
+        }
         while (blocks < span->count
                && newrma_span_block(span, blocks) - (first - within) <= last_start) {
             blocks++;
         }
         return blocks;
     }
-    if (1 == span->count || 0 == span->stride) {
+    /* Spares the division where all fit. */
+    if (newrma_span_block(span, span->count - 1) - (first - within) <= last_start) {
         return span->count;
     }
     size_t more = span->stride > 0 ? (last_start - within) / (size_t) span->stride
@@ -74,22 +95,43 @@ NEWRMA_INLINE size_t blocks_in_stripe(const newrma_span_t *span)
     return newrma_min(span->count, more + 1);
 }
 
-void newrma_execute(const newrma_target_t *target, newrma_action_t action,
-                    const newrma_span_t *offsets, newrma_cursor_t *operand, newrma_cursor_t *result)
+NEWRMA_INLINE void run_span(job_t *job, newrma_span_t span)
 {
-    job_t job = {target, action, operand, result};
-    if (NEWRMA_RAW == newrma_element(action)) {
-        run(&job, *offsets);
+    if (NEWRMA_RAW == newrma_element(job->action)) {
+        run(job, span);
         return;
     }
-    newrma_span_t rest = *offsets;
-    while (rest.count > 0) {
-        size_t blocks = blocks_in_stripe(&rest);
+    while (span.count > 0) {
+        size_t blocks = blocks_in_stripe(&span);
         if (blocks > 0) {
-            run_in_stripe(&job, newrma_span_split(&rest, blocks));
+            run_in_stripe(job, newrma_span_split(&span, blocks));
         } else {
-            run_across_stripes(&job, newrma_span_block(&rest, 0), rest.length);
-            newrma_span_split(&rest, 1);
+            run_across_stripes(job, newrma_span_block(&span, 0), span.length);
+            newrma_span_split(&span, 1);
         }
     }
+}
+
+void newrma_execute(const newrma_target_t *target, newrma_action_t action, newrma_cursor_t *offsets,
+                    size_t bytes, newrma_cursor_t *operand, newrma_cursor_t *result)
+{
+    job_t job = {target, action, operand, result, NULL, 0};
+    while (bytes > 0) {
+        newrma_span_t span = newrma_cursor_take(offsets, bytes);
+        bytes -= newrma_span_bytes(&span);
+        run_span(&job, span);
+    }
+    leave_stripe(&job);
+}
+
+void newrma_execute_span(const newrma_target_t *target, newrma_action_t action,
+                         const newrma_span_t *offsets, const void *operand, void *result)
+{
+    newrma_cursor_t operands;
+    newrma_cursor_t results;
+    newrma_cursor_init_dense(&operands, (uintptr_t) operand);
+    newrma_cursor_init_dense(&results, (uintptr_t) result);
+    job_t job = {target, action, &operands, &results, NULL, 0};
+    run_span(&job, NEWRMA_SPAN_FIELDS(*offsets));
+    leave_stripe(&job);
 }

@@ -1,15 +1,8 @@
 /* One loop for each element and op, vectorized for the instruction set that the machine has. */
 #include "exec/action.h"
 
-#include "exec/copy.h"
-
 #include <float.h>
-
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
-#define VECTORIZED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
-#else
-#define VECTORIZED
-#endif
+#include <string.h>
 
 /* Fortran's REAL*16 is an IEEE quadruple, which long double is not on x86. */
 #if LDBL_MANT_DIG != 113 && defined(__SIZEOF_FLOAT128__)
@@ -20,19 +13,40 @@ typedef long double quadruple_t;
 
 /* Defines a kernel from a statement on the target `*t` and the operand `*o`. */
 #define KERNEL(attributes, name, type, ...)                                                        \
-    attributes static void name(void *restrict target, const void *restrict operand, size_t bytes) \
+    typedef type __attribute__((aligned(1))) name##_element_t;                                     \
+    NEWRMA_INLINE void name##_loop(name##_element_t *restrict t,                                   \
+                                   const name##_element_t *restrict o, size_t count)               \
     {                                                                                              \
-        typedef type __attribute__((aligned(1))) element_t;                                        \
-        element_t *t = target;                                                                     \
-        const element_t *o = operand;                                                              \
-        if (sizeof *t == bytes) {                                                                  \
-            __VA_ARGS__;                                                                           \
-            return;                                                                                \
-        }                                                                                          \
-        for (size_t left = bytes / sizeof *t; left > 0; left--, t++, o++) {                        \
+        for (; count > 0; count--, t++, o++) {                                                     \
             __VA_ARGS__;                                                                           \
         }                                                                                          \
-    }
+    }                                                                                              \
+    attributes static void name##_dense(void *restrict target, const void *restrict operand,       \
+                                        size_t bytes)                                              \
+    {                                                                                              \
+        if (sizeof(type) == bytes) {                                                               \
+            name##_loop(target, operand, 1);                                                       \
+        } else {                                                                                   \
+            name##_loop(target, operand, bytes / sizeof(type));                                    \
+        }                                                                                          \
+    }                                                                                              \
+    attributes static void name##_rows(const newrma_span_t *target, const newrma_span_t *operand)  \
+    {                                                                                              \
+        size_t count = target->length / sizeof(type);                                              \
+        for (size_t row = 0; row < target->count; row++) {                                         \
+            name##_loop((void *) newrma_span_block(target, row),                                   \
+                        (const void *) newrma_span_block(operand, row), count);                    \
+        }                                                                                          \
+    }                                                                                              \
+    static void name##_blocks(const newrma_span_t *target, const newrma_span_t *operand)           \
+    {                                                                                              \
+        if (sizeof(type) == target->length) {                                                      \
+            NEWRMA_FOR_BLOCKS(target, operand, name##_loop(to, from, 1));                          \
+        } else {                                                                                   \
+            name##_rows(target, operand);                                                          \
+        }                                                                                          \
+    }                                                                                              \
+    static const newrma_kernel_t name = {name##_dense, name##_blocks};
 
 #define ORDER_KERNELS(attributes, name, type)                                                      \
     KERNEL(attributes, max_##name, type, *t = *o > *t ? *o : *t)                                   \
@@ -40,23 +54,24 @@ typedef long double quadruple_t;
 
 /* Unsigned arithmetic wraps, and gives the same bits for signed integers. */
 #define INTEGER_KERNELS(bits)                                                                      \
-    KERNEL(VECTORIZED, sum_##bits, uint##bits##_t, *t += *o)                                       \
-    KERNEL(VECTORIZED, prod_##bits, uint##bits##_t, *t = 1U * *t * *o)                             \
-    KERNEL(VECTORIZED, land_##bits, uint##bits##_t, *t = (0 != *t) & (0 != *o))                    \
-    KERNEL(VECTORIZED, lor_##bits, uint##bits##_t, *t = 0 != (*t | *o))                            \
-    KERNEL(VECTORIZED, lxor_##bits, uint##bits##_t, *t = (0 != *t) ^ (0 != *o))                    \
-    KERNEL(VECTORIZED, band_##bits, uint##bits##_t, *t &= *o)                                      \
-    KERNEL(VECTORIZED, bor_##bits, uint##bits##_t, *t |= *o)                                       \
-    KERNEL(VECTORIZED, bxor_##bits, uint##bits##_t, *t ^= *o)                                      \
-    ORDER_KERNELS(VECTORIZED, int##bits, int##bits##_t)                                            \
-    ORDER_KERNELS(VECTORIZED, uint##bits, uint##bits##_t)                                          \
-    static void compare_swap_##bits(void *restrict target, const void *restrict operand,           \
-                                    size_t bytes)                                                  \
+    KERNEL(NEWRMA_VECTORIZED, sum_##bits, uint##bits##_t, *t += *o)                                \
+    KERNEL(NEWRMA_VECTORIZED, prod_##bits, uint##bits##_t, *t = 1U * *t * *o)                      \
+    KERNEL(NEWRMA_VECTORIZED, land_##bits, uint##bits##_t, *t = (0 != *t) & (0 != *o))             \
+    KERNEL(NEWRMA_VECTORIZED, lor_##bits, uint##bits##_t, *t = 0 != (*t | *o))                     \
+    KERNEL(NEWRMA_VECTORIZED, lxor_##bits, uint##bits##_t, *t = (0 != *t) ^ (0 != *o))             \
+    KERNEL(NEWRMA_VECTORIZED, band_##bits, uint##bits##_t, *t &= *o)                               \
+    KERNEL(NEWRMA_VECTORIZED, bor_##bits, uint##bits##_t, *t |= *o)                                \
+    KERNEL(NEWRMA_VECTORIZED, bxor_##bits, uint##bits##_t, *t ^= *o)                               \
+    ORDER_KERNELS(NEWRMA_VECTORIZED, int##bits, int##bits##_t)                                     \
+    ORDER_KERNELS(NEWRMA_VECTORIZED, uint##bits, uint##bits##_t)                                   \
+    static void swap_if_equal_##bits(void *restrict target, const void *restrict operand,          \
+                                     size_t bytes)                                                 \
     {                                                                                              \
         if (0 == memcmp(target, (const char *) operand + bytes, sizeof(uint##bits##_t))) {         \
             memcpy(target, operand, sizeof(uint##bits##_t));                                       \
         }                                                                                          \
-    }
+    }                                                                                              \
+    static const newrma_kernel_t compare_swap_##bits = {swap_if_equal_##bits, NULL};
 
 /* A complex sum is the sum of its parts, so it needs no kernel of its own. */
 #define REAL_KERNELS(attributes, name, type)                                                       \
@@ -91,8 +106,8 @@ INTEGER_KERNELS(8)
 INTEGER_KERNELS(16)
 INTEGER_KERNELS(32)
 INTEGER_KERNELS(64)
-REAL_KERNELS(VECTORIZED, float, float)
-REAL_KERNELS(VECTORIZED, double, double)
+REAL_KERNELS(NEWRMA_VECTORIZED, float, float)
+REAL_KERNELS(NEWRMA_VECTORIZED, double, double)
 REAL_KERNELS(, long_double, long double)
 REAL_KERNELS(, quad, quadruple_t)
 PAIR_KERNELS(short_int, short, int)
@@ -105,25 +120,22 @@ PAIR_KERNELS(float_float, float, float)
 PAIR_KERNELS(double_double, double, double)
 KERNEL(, replace_short_int, short_int_t, t->value = o->value; t->at = o->at)
 
-void newrma_copy_kernel(void *restrict target, const void *restrict operand, size_t bytes)
-{
-    newrma_copy(target, operand, bytes);
-}
-
-static void keep(void *restrict target, const void *restrict operand, size_t bytes)
+static void do_nothing(void *restrict target, const void *restrict operand, size_t bytes)
 {
     (void) target, (void) operand, (void) bytes;
 }
 
-#define ANY [NEWRMA_NO_OP] = keep, [NEWRMA_REPLACE] = newrma_copy_kernel
+static const newrma_kernel_t keep = {do_nothing, NULL};
+
+#define ANY [NEWRMA_NO_OP] = &keep, [NEWRMA_REPLACE] = &newrma_copy_kernel
 #define LOGICAL(bits)                                                                              \
-    [NEWRMA_LAND] = land_##bits, [NEWRMA_LOR] = lor_##bits, [NEWRMA_LXOR] = lxor_##bits,           \
-    [NEWRMA_COMPARE_SWAP] = compare_swap_##bits
+    [NEWRMA_LAND] = &land_##bits, [NEWRMA_LOR] = &lor_##bits, [NEWRMA_LXOR] = &lxor_##bits,        \
+    [NEWRMA_COMPARE_SWAP] = &compare_swap_##bits
 #define BITWISE(bits)                                                                              \
-    [NEWRMA_BAND] = band_##bits, [NEWRMA_BOR] = bor_##bits, [NEWRMA_BXOR] = bxor_##bits
-#define ARITHMETIC(sum, prod) [NEWRMA_SUM] = sum_##sum, [NEWRMA_PROD] = prod_##prod
-#define ORDER(name) [NEWRMA_MAX] = max_##name, [NEWRMA_MIN] = min_##name
-#define LOCATION(name) [NEWRMA_MAXLOC] = maxloc_##name, [NEWRMA_MINLOC] = minloc_##name
+    [NEWRMA_BAND] = &band_##bits, [NEWRMA_BOR] = &bor_##bits, [NEWRMA_BXOR] = &bxor_##bits
+#define ARITHMETIC(sum, prod) [NEWRMA_SUM] = &sum_##sum, [NEWRMA_PROD] = &prod_##prod
+#define ORDER(name) [NEWRMA_MAX] = &max_##name, [NEWRMA_MIN] = &min_##name
+#define LOCATION(name) [NEWRMA_MAXLOC] = &maxloc_##name, [NEWRMA_MINLOC] = &minloc_##name
 
 /* clang-format off */
 #define INTEGER(sign, bits) \
@@ -154,7 +166,7 @@ const newrma_element_info_t newrma_elements[NEWRMA_ELEMENT_COUNT] = {
     [NEWRMA_QUAD_COMPLEX] = COMPLEX(quad),
     [NEWRMA_SHORT_INT] =
         {sizeof(short_int_t),
-         {[NEWRMA_NO_OP] = keep, [NEWRMA_REPLACE] = replace_short_int, LOCATION(short_int)}},
+         {[NEWRMA_NO_OP] = &keep, [NEWRMA_REPLACE] = &replace_short_int, LOCATION(short_int)}},
     [NEWRMA_INT_INT] = PAIR(int_int),
     [NEWRMA_LONG_INT] = PAIR(long_int),
     [NEWRMA_FLOAT_INT] = PAIR(float_int),

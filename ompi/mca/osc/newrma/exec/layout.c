@@ -7,6 +7,7 @@
 
 /* An index pays while an average span has no more units than this. */
 #define UNITS_PER_SPAN 24
+#define GROWTH 4
 
 static bool has_inline_spans(const newrma_layout_t *layout)
 {
@@ -17,7 +18,7 @@ static bool grow(newrma_layout_t *layout)
 {
     bool was_inline = has_inline_spans(layout);
     newrma_span_t *spans =
-        reallocarray(was_inline ? NULL : layout->spans, 2 * layout->capacity, sizeof *spans);
+        reallocarray(was_inline ? NULL : layout->spans, GROWTH * layout->capacity, sizeof *spans);
     if (NULL == spans) {
         layout->out_of_memory = true;
         return false;
@@ -26,11 +27,11 @@ static bool grow(newrma_layout_t *layout)
         memcpy(spans, layout->inline_spans, sizeof layout->inline_spans);
     }
     layout->spans = spans;
-    layout->capacity *= 2;
+    layout->capacity *= GROWTH;
     return true;
 }
 
-static bool merge(newrma_span_t *last, const newrma_span_t *next)
+NEWRMA_INLINE bool merge(newrma_span_t *last, const newrma_span_t *next)
 {
     if (1 == last->count && 1 == next->count && last->start + last->length == next->start) {
         last->length += next->length;
@@ -46,8 +47,10 @@ static bool merge(newrma_span_t *last, const newrma_span_t *next)
     return true;
 }
 
-void newrma_layout_append(newrma_layout_t *layout, newrma_span_t span)
+void newrma_layout_append(newrma_layout_t *layout, uintptr_t start, size_t length, size_t count,
+                          ptrdiff_t stride)
 {
+    newrma_span_t span = {start, length, count, stride, NULL};
     if (0 == span.length || 0 == span.count) {
         return;
     }
@@ -58,7 +61,7 @@ void newrma_layout_append(newrma_layout_t *layout, newrma_span_t span)
         return;
     }
     if (layout->span_count < layout->capacity || grow(layout)) {
-        layout->spans[layout->span_count++] = span;
+        layout->spans[layout->span_count++] = NEWRMA_SPAN_FIELDS(span);
     }
 }
 
@@ -67,14 +70,14 @@ bool newrma_layout_fold(newrma_layout_t *layout, size_t times, ptrdiff_t stride)
     if (1 != layout->span_count || 1 != layout->repeats) {
         return false;
     }
-    newrma_span_t span = layout->spans[0];
+    newrma_span_t span = NEWRMA_SPAN_FIELDS(layout->spans[0]);
     if (1 != span.count && span.count * (size_t) span.stride != (size_t) stride) {
         return false;
     }
     span.stride = 1 == span.count ? stride : span.stride;
     span.count *= times;
     layout->span_count = 0;
-    newrma_layout_append(layout, span);
+    newrma_layout_append(layout, span.start, span.length, span.count, span.stride);
     return true;
 }
 
@@ -85,9 +88,9 @@ void newrma_layout_append_repeated(newrma_layout_t *layout, const newrma_layout_
     for (size_t time = 0; time < times && !layout->out_of_memory; time++) {
         for (size_t repeat = 0; repeat < body->repeats; repeat++) {
             for (size_t i = 0; i < body->span_count; i++) {
-                newrma_span_t span = body->spans[i];
+                newrma_span_t span = NEWRMA_SPAN_FIELDS(body->spans[i]);
                 span.start += time * (size_t) stride + repeat * (size_t) body->repeat_stride;
-                newrma_layout_append(layout, span);
+                newrma_layout_append(layout, span.start, span.length, span.count, span.stride);
             }
         }
     }
@@ -130,7 +133,7 @@ void newrma_layout_index(newrma_layout_t *layout)
     size_t unit = layout->spans[0].length;
     size_t bytes = 0;
     for (size_t i = 0; i < layout->span_count; i++) {
-        if (unit != layout->spans[i].length) {
+        if (0 != (unit & (unit - 1)) || 0 != (layout->spans[i].length & (unit - 1))) {
             unit = common_divisor(layout->spans[i].length, unit);
         }
         bytes += newrma_span_bytes(&layout->spans[i]);

@@ -32,7 +32,8 @@ NEWRMA_INLINE void newrma_layout_init(newrma_layout_t *layout, ptrdiff_t extent)
 }
 
 /* Adds a strided span, merged with the one before where they continue each other. */
-void newrma_layout_append(newrma_layout_t *layout, newrma_span_t span);
+void newrma_layout_append(newrma_layout_t *layout, uintptr_t start, size_t length, size_t count,
+                          ptrdiff_t stride);
 
 /* Makes a layout of one span stand for so many of itself, if one span can. */
 bool newrma_layout_fold(newrma_layout_t *layout, size_t times, ptrdiff_t stride);

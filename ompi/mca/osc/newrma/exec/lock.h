@@ -15,7 +15,7 @@
 #ifndef NEWRMA_EXEC_LOCK_H
 #define NEWRMA_EXEC_LOCK_H
 
-#include "base/compiler.h"
+#include "base/spin.h"
 
 typedef enum {
     NEWRMA_UNLOCKED,
@@ -65,6 +65,8 @@ NEWRMA_INLINE uint64_t newrma_lock_with_ticket_taken(uint64_t word)
 /* Takes the lock if that needs no waiting. Leaves no trace otherwise. */
 NEWRMA_INLINE bool newrma_lock_try(newrma_lock_t *lock, newrma_lock_mode_t mode)
 {
+    /* Asks for the line to write it, or another core would give it up in two steps. */
+    newrma_prefetch_to_write(&lock->word);
     uint64_t word = NEWRMA_PEEK(&lock->word);
     bool exclusive = NEWRMA_EXCLUSIVE == mode;
     return newrma_lock_next(word) == newrma_lock_serving(word)

@@ -30,7 +30,7 @@ NEWRMA_INLINE bool newrma_is_aligned(newrma_update_t update)
             old = NEWRMA_PEEK(word);                                                               \
             do {                                                                                   \
                 combined = old;                                                                    \
-                newrma_action_kernel(action)(&combined, update.operand, sizeof combined);          \
+                newrma_action_kernel(action)->dense(&combined, update.operand, sizeof combined);   \
             } while (!atomic_compare_exchange_weak(word, &old, combined));                         \
         } else if (NEWRMA_SUM == newrma_op(action)) {                                              \
             memcpy(&next, update.operand, sizeof next);                                            \

@@ -21,6 +21,7 @@
 
 #define SMALLEST_ORDER 6
 #define SLAB_ORDER 18
+#define WORTH_ASKING ((size_t) 256 << 10)
 #define PAGE ((size_t) 4096)
 /* The chunks emptied last keep this much, so that short-lived windows take no page faults. */
 #define RETAINED_BYTES ((size_t) 2 << 20)
@@ -187,6 +188,23 @@ static char *take_block(size_t size, bool user_data, size_t *dirty)
     return chunk->start + offset;
 }
 
+/* Pages that were never touched are zero already, and would only be faulted in. */
+static void zero(char *block, size_t bytes)
+{
+    if (bytes < WORTH_ASKING) {
+        memset(block, 0, bytes);
+        return;
+    }
+    newrma_place_t place = newrma_arena_place(block, bytes);
+    off_t start = (off_t) place.offset;
+    off_t end = start + (off_t) bytes;
+    for (off_t data = start; (data = lseek(place.fd, data, SEEK_DATA)) >= 0 && data < end;) {
+        size_t piece = newrma_min((size_t) (end - data), WORTH_ASKING / 8);
+        memset(block + (data - start), 0, piece);
+        data += (off_t) piece;
+    }
+}
+
 void *newrma_heap_allocate(size_t size, unsigned flags)
 {
     size_t dirty = 0;
@@ -194,7 +212,7 @@ void *newrma_heap_allocate(size_t size, unsigned flags)
     char *block = take_block(newrma_max(size, 1), 0 != (flags & NEWRMA_HEAP_USER_DATA), &dirty);
     pthread_mutex_unlock(&heap.lock);
     if (NULL != block && 0 != (flags & NEWRMA_HEAP_ZEROED)) {
-        memset(block, 0, dirty);
+        zero(block, dirty);
     }
     return block;
 }

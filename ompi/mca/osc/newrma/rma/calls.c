@@ -76,7 +76,7 @@ static NEWRMA_NOINLINE int execute_atomically(size_t offset, size_t bytes, const
     if (newrma_element_size(action) == bytes) {
         stored = newrma_execute_one(target, action, offset, operand, result);
     } else {
-        newrma_execute_array(&target, action, offset, bytes, operand, result);
+        newrma_execute_array(target, action, offset, bytes, operand, result);
     }
     newrma_this_thread->owes_fence |= stored;
     return MPI_SUCCESS;

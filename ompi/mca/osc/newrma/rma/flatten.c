@@ -24,8 +24,8 @@ static void add_entries(newrma_layout_t *layout, const dt_elem_desc_t *entries, 
         if (OPAL_DATATYPE_LOOP != element->common.type) {
             size_t length =
                 element->blocklen * opal_datatype_basicDatatypes[element->common.type]->size;
-            newrma_layout_append(layout, (newrma_span_t){(uintptr_t) element->disp, length,
-                                                         element->count, element->extent, NULL});
+            newrma_layout_append(layout, (uintptr_t) element->disp, length, element->count,
+                                 element->extent);
             continue;
         }
         const ddt_loop_desc_t *loop = &entries[i].loop;
@@ -130,8 +130,7 @@ newrma_layout_t *newrma_flatten_over_holes(ompi_datatype_t *type)
     newrma_layout_init(&pairs, bytes->extent);
     for (size_t left = type->super.size / (sizeof(short) + sizeof(int)); left > 0; left--) {
         uintptr_t start = newrma_cursor_take_run(&cursor, sizeof(short));
-        newrma_layout_append(&pairs,
-                             newrma_span_dense(start, newrma_elements[NEWRMA_SHORT_INT].size, 1));
+        newrma_layout_append(&pairs, start, newrma_elements[NEWRMA_SHORT_INT].size, 1, 0);
         newrma_cursor_skip(&cursor, sizeof(int));
     }
     if (pairs.out_of_memory) {

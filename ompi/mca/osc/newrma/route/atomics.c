@@ -77,7 +77,8 @@ static void start(group_t *group, element_t *element)
         /* The last result, or 0 at first, is the guess at the target's value. */
         op = NEWRMA_ATOMIC_COMPARE_SWAP;
         element->expected = element->result;
-        newrma_action_kernel(group->action)(element->result.bytes, element->operand, group->size);
+        newrma_action_kernel(group->action)
+            ->dense(element->result.bytes, element->operand, group->size);
         operand = element->expected.bytes;
         element->is_done = false;
     }

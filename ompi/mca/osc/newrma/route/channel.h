@@ -21,7 +21,7 @@
 typedef struct {
     newrma_cursor_t result;
     size_t left;
-    newrma_kernel_t *copier;
+    const newrma_kernel_t *copier;
     newrma_request_t *request;
     int error;
 } newrma_fetch_t;

@@ -12,11 +12,8 @@ void newrma_mapped_execute(const newrma_target_t *target, newrma_operation_t *op
                              (void *) operation->operand.at, (void *) operation->result.at);
         return;
     }
-    for (size_t left = operation->bytes; left > 0;) {
-        newrma_span_t span = newrma_cursor_take(&operation->target, left);
-        newrma_execute(target, operation->action, &span, &operation->operand, &operation->result);
-        left -= newrma_span_bytes(&span);
-    }
+    newrma_execute(target, operation->action, &operation->target, operation->bytes,
+                   &operation->operand, &operation->result);
 }
 
 /* Looks for the neighbour's region that holds an address, and remembers it if it can be mapped. */

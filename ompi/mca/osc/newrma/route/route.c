@@ -221,7 +221,7 @@ int newrma_route_detach(newrma_window_t *window, uintptr_t start)
     if (!newrma_regions_remove(&window->regions, start, &size)) {
         error = NEWRMA_ERROR(MPI_ERR_BASE, "MPI_Win_detach: no attached memory starts at %#zx",
                              (size_t) start);
-    } else if (size > 0) {
+    } else if (size > 0 && NULL != window->exposures) {
         error = newrma_keys_revoke(window, start);
     }
     newrma_engine_unlock();

@@ -49,12 +49,12 @@ static void reply_in_place(newrma_channel_t *channel, uintptr_t start, size_t by
     }
 }
 
-static NEWRMA_COLD void refuse(newrma_channel_t *channel, const newrma_parsed_t *record)
+static NEWRMA_COLD void refuse(newrma_channel_t *channel, newrma_action_t action, size_t bytes)
 {
-    if (newrma_fetches(record->action)) {
+    if (newrma_fetches(action)) {
         newrma_message_add_to_head(
             next_reply(channel, false),
-            (newrma_record_t){.kind = NEWRMA_RECORD_MISSING, .length = (uint32_t) record->bytes});
+            (newrma_record_t){.kind = NEWRMA_RECORD_MISSING, .length = (uint32_t) bytes});
     } else {
         channel->has_refused = true;
     }
@@ -63,11 +63,14 @@ static NEWRMA_COLD void refuse(newrma_channel_t *channel, const newrma_parsed_t 
 NEWRMA_INLINE bool lies_in_window(const newrma_window_t *window, const newrma_span_t *span)
 {
     if (MPI_WIN_FLAVOR_DYNAMIC == window->flavor) {
-        return newrma_regions_cover(&window->regions, span);
+        return newrma_regions_cover(&window->regions, NEWRMA_SPAN_ARGUMENT(*span));
     }
-    uintptr_t start = newrma_span_block(span, 0);
-    size_t size = span->length;
-    return (1 == span->count || newrma_span_hull(span, &start, &size))
+    if (1 == span->count) {
+        return newrma_fits(newrma_span_block(span, 0), span->length, window->common_shape.size);
+    }
+    uintptr_t start;
+    size_t size;
+    return newrma_span_hull(NEWRMA_SPAN_ARGUMENT(*span), &start, &size)
            && newrma_fits(start, size, window->common_shape.size);
 }
 
@@ -78,7 +81,7 @@ NEWRMA_INLINE void serve_access(newrma_channel_t *channel, const newrma_target_t
     bool in_place = 1 == span->count && newrma_is_long_get(record->action, record->bytes);
     if ((!in_place && record->bytes > channel->peer->endpoint->max_body)
         || !lies_in_window(channel->peer->window, span)) {
-        refuse(channel, record);
+        refuse(channel, record->action, record->bytes);
         return;
     }
     if (in_place) {
@@ -91,11 +94,8 @@ NEWRMA_INLINE void serve_access(newrma_channel_t *channel, const newrma_target_t
                              record->operand, fetched);
         return;
     }
-    newrma_cursor_t operand;
-    newrma_cursor_t result;
-    newrma_cursor_init_dense(&operand, (uintptr_t) record->operand);
-    newrma_cursor_init_dense(&result, (uintptr_t) fetched);
-    newrma_execute(target, record->action, span, &operand, &result);
+    newrma_execute_span(target, record->action, NEWRMA_SPAN_ARGUMENT(*span), record->operand,
+                        fetched);
 }
 
 static NEWRMA_COLD void serve_keys(newrma_channel_t *channel, newrma_parsed_t record)
@@ -107,7 +107,7 @@ static NEWRMA_COLD void serve_keys(newrma_channel_t *channel, newrma_parsed_t re
         newrma_keys_describe(channel->peer, record.span.start, &description);
         memcpy(reply_room(channel, sizeof description), &description, sizeof description);
     } else {
-        refuse(channel, &record);
+        refuse(channel, record.action, record.bytes);
     }
 }
 

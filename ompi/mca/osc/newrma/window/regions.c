@@ -116,10 +116,12 @@ bool newrma_directory_find(const newrma_directory_t *directory, uintptr_t addres
     }
 }
 
-/* Sequential consistency keeps the change between the two steps of the version. */
-static void step_version(newrma_regions_t *regions)
+NEWRMA_INLINE void step_version(newrma_regions_t *regions)
 {
-    regions->directory->version++;
+    /* The two releases keep the change between the two steps of the version. */
+    _Atomic uint64_t *version = &regions->directory->version;
+    atomic_store_explicit(version, NEWRMA_PEEK(version) + 1, memory_order_release);
+    atomic_thread_fence(memory_order_release);
 }
 
 static bool grow(newrma_regions_t *regions)
@@ -196,7 +198,9 @@ static int compare_empty(const void *left, const void *right)
 
 static empty_region_t *find_empty(const newrma_regions_t *regions, uintptr_t start)
 {
-    empty_region_t **entry = tfind(&(empty_region_t){start, 0}, &regions->empty, compare_empty);
+    empty_region_t **entry =
+        NULL == regions->empty ? NULL
+                               : tfind(&(empty_region_t){start, 0}, &regions->empty, compare_empty);
     return NULL == entry ? NULL : *entry;
 }
 
