@@ -7,8 +7,7 @@
 #define UPDATES 2
 #define MAY_OWN_SEAT (_pid < SEATS)
 
-mtype = { FREE, HELD, OPEN };
-mtype state = FREE;
+bool is_held, is_open;
 bool has_owner[SEATS], owner_at[SEATS], guest_at[SEATS];
 bool owner_at_is_buffered[SEATS]; /* the store that no other core sees yet */
 byte element, finished;
@@ -22,9 +21,10 @@ inline update_plainly() {
 inline update_and_release() {
     update_plainly();
     if
-    :: state = FREE
-    :: state = OPEN
-    fi
+    :: is_open = true
+    :: skip
+    fi;
+    is_held = false
 }
 
 inline drain() {
@@ -39,10 +39,15 @@ inline drain() {
     !owner_at[1] && !guest_at[1]
 }
 
+inline hold() {
+    d_step { !is_held -> is_held = true }
+}
+
 inline take() {
+    hold();
     if
-    :: d_step { FREE == state -> state = HELD }
-    :: d_step { OPEN == state -> state = HELD };
+    :: else
+    :: is_open -> is_open = false;
 #if !defined(CLOSER_IGNORES_SEATS)
         drain()
 #endif
@@ -54,32 +59,43 @@ inline update_if_open() {
 #if defined(NO_SECOND_LOOK)
     :: true -> element++; is_done = true
 #else
-    :: OPEN == state -> element++; is_done = true
+    :: is_open -> element++; is_done = true
 #endif
     :: else
     fi
 }
 
-inline update_word() {
+inline update_as_owner() {
     if
     :: MAY_OWN_SEAT && has_owner[seat] ->
         owner_at_is_buffered[seat] = true;
         update_if_open();
         d_step { owner_at_is_buffered[seat] = false; owner_at[seat] = false }
     :: else
-    fi;
+    fi
+}
+
+inline update_word() {
+    update_as_owner();
     do
     :: is_done -> is_done = false; break
-    :: d_step { !is_done && FREE == state -> state = HELD };
-        update_and_release();
-        break
-    :: !is_done && OPEN == state ->
-        has_owner[seat] = has_owner[seat] || MAY_OWN_SEAT;
+    :: else ->
         if
-        :: d_step { !guest_at[seat] -> guest_at[seat] = true };
+        :: !is_open ->
+            hold();
+            if
+            :: !is_open -> update_and_release(); break
+            :: else -> is_held = false
+            fi
+        :: else
+        fi;
+        has_owner[seat] = has_owner[seat] || MAY_OWN_SEAT;
+        update_as_owner();
+        if
+        :: d_step { !is_done && !guest_at[seat] -> guest_at[seat] = true };
             update_if_open();
             guest_at[seat] = false
-        :: guest_at[seat]
+        :: is_done || guest_at[seat]
         fi
     od
 }
@@ -93,7 +109,7 @@ active [THREADS] proctype thread()
         if
         :: update_word()
         :: take(); update_and_release() /* one element that no atomic instruction fits */
-        :: take(); update_plainly(); state = FREE
+        :: take(); update_plainly(); is_held = false
         fi
     }
     atomic {

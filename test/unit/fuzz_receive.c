@@ -183,8 +183,7 @@ static void expect_reply(step_t step)
                                 RESULT_BYTES, NULL, run.results);
     if (step.is_stretched) {
         newrma_layout_init(&backwards, 0);
-        newrma_layout_append(&backwards,
-                             (newrma_span_t){RESULT_BYTES - 5, 5, RESULT_BYTES / 5, -5, NULL});
+        newrma_layout_append(&backwards, RESULT_BYTES - 5, 5, RESULT_BYTES / 5, -5);
         backwards.extent = RESULT_BYTES;
         newrma_cursor_init(&get.result, (uintptr_t) run.results, &backwards);
     }

@@ -24,15 +24,15 @@ static void apply(newrma_visitor_t visitor, newrma_action_t action, size_t word,
                          operand, result);
 }
 
-static uint32_t first_state(void)
+static bool first_is_open(void)
 {
-    return newrma_gate_stripe(&gate, OFFSET)->state;
+    return gate.is_open[newrma_stripe_of(OFFSET)];
 }
 
 static void open_first_stripe(void)
 {
     memset(&gate, 0, sizeof gate);
-    for (unsigned i = 0; i < UPDATES && NEWRMA_STRIPE_OPEN != first_state(); i++) {
+    for (unsigned i = 0; i < UPDATES && !first_is_open(); i++) {
         uint64_t old;
         apply(1 + i % 2, newrma_action(NEWRMA_NO_OP, NEWRMA_UINT64, true), 0, sizeof old, NULL,
               &old);
@@ -57,7 +57,7 @@ static void count_up(unsigned thread)
         apply(thread < THREADS / 2 ? owner(1 + thread) : 1 + i / WORDS % 2,
               newrma_action(NEWRMA_SUM, NEWRMA_UINT64, true), first, count * sizeof *old, ones,
               old);
-        if (NEWRMA_STRIPE_OPEN == first_state()) {
+        if (first_is_open()) {
             NEWRMA_POKE(&was_open, true);
         }
         for (size_t k = 0; k < count; k++) {
@@ -101,12 +101,12 @@ static void compare_with_kernel(newrma_action_t action)
     }
     memcpy(expected, memory, sizeof memory);
     memcpy(before, memory, sizeof memory);
-    newrma_action_kernel(action)(expected, operand, size);
+    newrma_action_kernel(action)->dense(expected, operand, size);
     apply(unit_below(2) ? owner(1) : 1, action, 0, size, operand, result);
     check_context("op %d on element %d", newrma_op(action), newrma_element(action));
     CHECK_BYTES(expected, memory, sizeof memory);
     CHECK_BYTES(before, result, size);
-    CHECK_EQUAL(NEWRMA_STRIPE_OPEN, first_state());
+    CHECK_EQUAL(true, first_is_open());
 }
 
 static void test_open_stripe(void)
@@ -123,7 +123,7 @@ static void test_open_stripe(void)
         }
     }
     apply(1, newrma_action(NEWRMA_SUM, NEWRMA_UINT8, false), 0, 1, "", NULL);
-    CHECK_EQUAL(NEWRMA_STRIPE_FREE, first_state());
+    CHECK_EQUAL(false, first_is_open());
 }
 
 const unit_test_t gate_tests[] = {

@@ -247,7 +247,7 @@ static void compare(newrma_action_t action, size_t alignment, size_t count)
     for (size_t i = 0; i < count; i++) {
         model(element, newrma_op(action), expected + alignment + i * size, operand + i * size);
     }
-    newrma_action_kernel(action)(target + alignment, operand, count * size);
+    newrma_action_kernel(action)->dense(target + alignment, operand, count * size);
     check_context("op %d on %zu of element %d at alignment %zu", newrma_op(action), count,
                   newrma_element(action), alignment);
     CHECK_BYTES(expected, target, checked);

@@ -41,9 +41,8 @@ static size_t append_spans(buffer_t *buffer, newrma_layout_t *layout, size_t uni
             size_t block = descends ? count - 1 - i / length : i / length;
             buffer->offsets[buffer->bytes++] = first + block * step + i % length;
         }
-        newrma_layout_append(layout,
-                             (newrma_span_t){descends ? first + (count - 1) * step : first, length,
-                                             count, (ptrdiff_t) (descends ? -step : step), NULL});
+        newrma_layout_append(layout, descends ? first + (count - 1) * step : first, length, count,
+                             (ptrdiff_t) (descends ? -step : step));
         end = first + count * step;
     }
     return end;
@@ -163,11 +162,8 @@ static void test_execute(void)
                                &buffers[side].layout);
         }
         newrma_target_t target = {(uintptr_t) actual[TARGET] - offset, &gate, 1};
-        for (size_t left = bytes; left > 0;) {
-            newrma_span_t span = newrma_cursor_take(&cursors[TARGET], left);
-            newrma_execute(&target, action, &span, &cursors[OPERAND], &cursors[RESULT]);
-            left -= newrma_span_bytes(&span);
-        }
+        newrma_execute(&target, action, &cursors[TARGET], bytes, &cursors[OPERAND],
+                       &cursors[RESULT]);
         model((unsigned char *[]){expected[TARGET], expected[OPERAND], expected[RESULT]}, bytes,
               adds);
         for (int side = 0; side < SIDES; side++) {

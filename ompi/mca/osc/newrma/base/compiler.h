@@ -25,6 +25,9 @@
 #define NEWRMA_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define NEWRMA_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+/* Tells compilers and analyzers of an invariant that they cannot see. */
+#define NEWRMA_ASSUME(condition) ((condition) ? (void) 0 : __builtin_unreachable())
+
 #define NEWRMA_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define NEWRMA_CONTAINER_OF(pointer, type, member)                                                 \
     ((type *) (void *) ((char *) (pointer) - (offsetof(type, member))))

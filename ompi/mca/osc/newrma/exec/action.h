@@ -83,7 +83,9 @@ NEWRMA_INLINE newrma_element_t newrma_element(newrma_action_t action)
 
 NEWRMA_INLINE size_t newrma_element_size(newrma_action_t action)
 {
-    return (uint8_t) (action >> 16);
+    size_t size = (uint8_t) (action >> 16);
+    NEWRMA_ASSUME(size > 0);
+    return size;
 }
 
 NEWRMA_INLINE bool newrma_fetches(newrma_action_t action)

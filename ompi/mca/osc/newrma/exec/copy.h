@@ -43,6 +43,7 @@ void newrma_copy_large(char *to, const char *from, size_t bytes);
 /* The two may overlap: programs do put a window's memory onto itself. */
 NEWRMA_INLINE void newrma_copy(void *to, const void *from, size_t bytes)
 {
+    NEWRMA_ASSUME(NULL != to && NULL != from);
     if (NEWRMA_LIKELY(bytes - 1 < NEWRMA_SMALL_COPY)) {
         newrma_copy_small(to, from, bytes);
     } else if (NEWRMA_LIKELY(bytes < NEWRMA_LARGE_COPY)) {

@@ -50,12 +50,18 @@ static struct {
         size_t used;
     } extents[NEWRMA_EXTENT_END];
     TAILQ_HEAD(, chunk) retained;
+    _Atomic int shortage;
     size_t limit, charged, retained_bytes;
 } heap = {.lock = PTHREAD_MUTEX_INITIALIZER, .retained = TAILQ_HEAD_INITIALIZER(heap.retained)};
 
 void newrma_heap_limit(size_t bytes)
 {
     heap.limit = bytes;
+}
+
+int newrma_heap_shortage(void)
+{
+    return heap.shortage;
 }
 
 static int compare_chunks(const void *left, const void *right)
@@ -211,6 +217,9 @@ void *newrma_heap_allocate(size_t size, unsigned flags)
     pthread_mutex_lock(&heap.lock);
     char *block = take_block(newrma_max(size, 1), 0 != (flags & NEWRMA_HEAP_USER_DATA), &dirty);
     pthread_mutex_unlock(&heap.lock);
+    if (NULL == block && EDQUOT != errno) {
+        heap.shortage = errno;
+    }
     if (NULL != block && 0 != (flags & NEWRMA_HEAP_ZEROED)) {
         zero(block, dirty);
     }

@@ -21,6 +21,9 @@ void *newrma_heap_allocate(size_t size, unsigned flags);
 /* The same, but private memory serves when none can be shared. */
 void *newrma_heap_allocate_anywhere(size_t size, unsigned flags);
 
+/* The error number of the last time that the system refused shared memory. */
+int newrma_heap_shortage(void);
+
 /* Frees a block of either function, or NULL. Large blocks go back to the system. */
 void newrma_heap_free(void *block);
 

@@ -126,7 +126,7 @@ NEWRMA_INLINE int issue_dense(const ompi_win_t *win, newrma_call_t call, newrma_
     static NEWRMA_NOINLINE int general_##name(SPREAD parameters, ompi_win_t *win,                  \
                                               ompi_request_t **request)                            \
     {                                                                                              \
-        return newrma_issue(newrma_window_of(win), &description);                                  \
+        return newrma_issue(newrma_window_of(win), &(description));                                \
     }                                                                                              \
                                                                                                    \
     NEWRMA_INLINE int issue_##name(SPREAD parameters, ompi_win_t *win, ompi_request_t **request)   \

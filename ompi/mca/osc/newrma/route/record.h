@@ -10,7 +10,7 @@
 #ifndef NEWRMA_ROUTE_RECORD_H
 #define NEWRMA_ROUTE_RECORD_H
 
-#include "exec/span.h"
+#include "exec/action.h"
 
 #include <string.h>
 

@@ -153,7 +153,9 @@ static void reach_neighbours(newrma_founding_t *founding, int *verdict)
         int rank = window->neighbours[i].rank;
         errno = EUSERS;
         if (i >= NEWRMA_MAX_NEIGHBOURS || !reach(founding, &window->neighbours[i], preceding)) {
-            bool fatal = MPI_WIN_FLAVOR_SHARED == window->flavor || 1 == window->neighbour_count;
+            /* UCX would need far more descriptors, and aborts for want of them. */
+            bool fatal = MPI_WIN_FLAVOR_SHARED == window->flavor || 1 == window->neighbour_count
+                         || newrma_lacks_descriptors();
             if (fatal || newrma_is_verbose()) {
                 newrma_say("rank %d cannot share memory with rank %d: %s", window->rank, rank,
                            strerror(errno));

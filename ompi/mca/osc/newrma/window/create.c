@@ -58,10 +58,18 @@ static int provide_control(newrma_founding_t *founding)
     bool opened = newrma_process_open_inbox(&inbox);
     newrma_engine_unlock();
     founding->mine.inbox = inbox.offset;
-    if (!newrma_place_is_shared(inbox) || !newrma_place_is_shared(founding->mine.control)) {
-        founding->mine.node = newrma_unique();
+    if (!opened || window->size < 2
+        || (newrma_place_is_shared(inbox) && newrma_place_is_shared(founding->mine.control))) {
+        return opened ? MPI_SUCCESS : MPI_ERR_OTHER;
     }
-    return opened ? MPI_SUCCESS : MPI_ERR_OTHER;
+    /* It becomes a node of its own. */
+    founding->mine.node = newrma_unique();
+    errno = newrma_heap_shortage();
+    bool fatal = MPI_WIN_FLAVOR_SHARED == window->flavor || newrma_lacks_descriptors();
+    if (fatal || newrma_is_verbose()) {
+        newrma_say("rank %d cannot create shared memory: %s", window->rank, strerror(errno));
+    }
+    return fatal ? MPI_ERR_RMA_SHARED : MPI_SUCCESS;
 }
 
 static int check_arguments(const newrma_window_t *window, ptrdiff_t disp_unit)

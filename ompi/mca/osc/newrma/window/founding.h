@@ -5,6 +5,8 @@
 #include "window/hints.h"
 #include "window/window.h"
 
+#include <errno.h>
+
 /* What each rank tells all others. */
 typedef struct {
     uint64_t node;
@@ -27,6 +29,11 @@ typedef struct {
     newrma_card_t *cards; /* by rank */
     bool all_have_hardware_rma;
 } newrma_founding_t;
+
+NEWRMA_INLINE bool newrma_lacks_descriptors(void)
+{
+    return EMFILE == errno || ENFILE == errno;
+}
 
 /* Gathers the cards. Returns the error of the first rank that has one. */
 int newrma_exchange_cards(newrma_founding_t *founding);
