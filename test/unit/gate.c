@@ -3,9 +3,10 @@
 
 #include "exec/execute.h"
 
+#include <sched.h>
 #include <string.h>
 
-enum { THREADS = 4, UPDATES = 100000, BULK_EVERY = 5000, WORDS = 4 };
+enum { THREADS = 4, UPDATES = 100000, BULK_EVERY = 5000, WORDS = 4, STALLED_TURNS = 50 };
 
 static newrma_gate_t gate;
 static _Alignas(8) char memory[WORDS * sizeof(uint64_t) + 1];
@@ -33,9 +34,9 @@ static void open_first_stripe(void)
 {
     memset(&gate, 0, sizeof gate);
     for (unsigned i = 0; i < UPDATES && !first_is_open(); i++) {
-        uint64_t old;
-        apply(1 + i % 2, newrma_action(NEWRMA_NO_OP, NEWRMA_UINT64, true), 0, sizeof old, NULL,
-              &old);
+        uint64_t word = 0;
+        apply(1 + i % 2, newrma_action(NEWRMA_NO_OP, NEWRMA_UINT64, true), 0, sizeof word, &word,
+              &word);
     }
 }
 
@@ -50,7 +51,7 @@ static void count_up(unsigned thread)
 {
     static const uint64_t ones[WORDS] = {1, 1, 1, 1};
     for (unsigned i = 0; i < UPDATES; i++) {
-        uint64_t old[WORDS];
+        uint64_t old[WORDS] = {0};
         bool is_bulk = 0 == i % BULK_EVERY;
         size_t first = is_bulk ? 0 : i % WORDS;
         size_t count = is_bulk ? WORDS : 1;
@@ -122,11 +123,44 @@ static void test_open_stripe(void)
             compare_with_kernel(action);
         }
     }
-    apply(1, newrma_action(NEWRMA_SUM, NEWRMA_UINT8, false), 0, 1, "", NULL);
+    apply(1, newrma_action(NEWRMA_SUM, NEWRMA_UINT8, false), 0, 1, "", &(char){0});
     CHECK_EQUAL(false, first_is_open());
 }
 
+static _Atomic uint32_t *announcement;
+
+/* Thread 0 plays an atomic update that stalls, while thread 1 closes the stripe. */
+static void stall_or_close(unsigned thread)
+{
+    if (1 == thread) {
+        newrma_stripe_t *stripe = newrma_gate_take(&gate, newrma_stripe_of(OFFSET), 1);
+        CHECK_EQUAL(0, *announcement);
+        CHECK(stripe->is_held && !first_is_open(), "the stripe is not held and closed");
+        return;
+    }
+    while (first_is_open()) {
+        sched_yield();
+    }
+    for (int turn = 0; turn < STALLED_TURNS; turn++) {
+        sched_yield();
+    }
+    *announcement = 0;
+}
+
+static void test_closing(void)
+{
+    misalignment = 0;
+    newrma_seat_t *seat = &gate.seats[NEWRMA_SEATS - 1];
+    for (int as_owner = 0; as_owner < 2; as_owner++) {
+        open_first_stripe();
+        announcement = as_owner ? &seat->owner_at : &seat->guest_at;
+        *announcement = newrma_stripe_of(OFFSET) + 1;
+        unit_in_threads(2, stall_or_close);
+    }
+}
+
 const unit_test_t gate_tests[] = {
+    {"gate: closing a stripe waits for its atomic updates", test_closing},
     {"gate: single and bulk updates by threads lose nothing", test_counters},
     {"gate: a stripe opens, updates as the kernels do, and closes", test_open_stripe},
     {0}};
