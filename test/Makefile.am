@@ -3,7 +3,9 @@ SUBDIRS = support unit hostile model mpi stress
 
 results = find . -name '*.trs'
 
-# Runs every folder even after a failure, and ends with the total of them all.
+# Runs every folder even after a failure, and ends with the total of them all. Automake keeps its
+# own recursion as a prerequisite, so that is given no folders.
+check: override SUBDIRS =
 check:
 	@$(results) -delete
 	@status=0; $(MAKE) $(AM_MAKEFLAGS) --keep-going check-recursive || status=1; \
