@@ -89,6 +89,16 @@ static void close_transfer(transfer_t *transfer, ucs_status_t status)
     request_finish(&transfer->request, status);
 }
 
+static void end_oldest_flushes(link_t *link)
+{
+    transfer_t *oldest = TAILQ_FIRST(&link->open_transfers);
+    for (transfer_t *next; NULL != oldest && FLUSH == oldest->kind; oldest = next) {
+        next = TAILQ_NEXT(oldest, among_open);
+        close_transfer(oldest, UCS_OK);
+        free(oldest);
+    }
+}
+
 void origin_receive(packet_t *answer)
 {
     transfer_t *transfer = answer->transfer;
@@ -97,13 +107,9 @@ void origin_receive(packet_t *answer)
         if (NULL != transfer->result) {
             memcpy(transfer->result, answer->data, answer->data_size);
         }
-        while (NULL != transfer) {
-            close_transfer(transfer, UCS_OK);
-            transfer_t *oldest = TAILQ_FIRST(&link->open_transfers);
-            bool flush_ends = NULL != oldest && FLUSH == oldest->kind;
-            free(transfer);
-            transfer = flush_ends ? oldest : NULL;
-        }
+        close_transfer(transfer, UCS_OK);
+        end_oldest_flushes(link);
+        free(transfer);
     }
     free(answer);
 }
