@@ -18,11 +18,12 @@ static const int thresholds[] = {
     4 * KIB,   /* a batch in a ring; a get that is answered in place */
     8 * KIB,   /* a segment of UCX's TCP transport */
     16 * KIB,  /* a native transfer is worth a round trip */
-    32 * KIB,  /* a ring's longest message; a stripe of the gate */
+    32 * KIB,  /* a ring's longest message */
     63 * KIB,  /* a batch through UCX */
-    256 * KIB, /* a whole ring; the largest slab */
-    512 * KIB, /* all stripes */
-    MIB,       /* an acknowledgement is asked for */
+    64 * KIB,  /* a stripe of the gate */
+    128 * KIB, /* a piece of a large copy */
+    256 * KIB, /* a whole ring; a large copy; the largest slab */
+    MIB,       /* an acknowledgement is asked for; all stripes */
     4 * MIB,   /* a channel's credit */
 };
 
