@@ -1,10 +1,14 @@
 SUBDIRS = bench example
 
 noinst_SCRIPTS = uninstalled
-dist_noinst_SCRIPTS = debian-source hosts in-debian install-packages setup mpich-suite/run \
+dist_noinst_SCRIPTS = applications/run \
+    debian-source hosts in-debian install-packages setup mpich-suite/run \
     soft-roce/init soft-roce/run soft-roce/with-device
-EXTRA_DIST = $(addprefix mpich-suite/,datatypes.awk exceptions programs.mk testlist.awk)
+EXTRA_DIST = runner.bash \
+    $(addprefix applications/,coarrays.f90 energies.awk global-arrays.c operations.awk \
+        programs.mk water.nw window_tests.py) \
+    $(addprefix mpich-suite/,datatypes.awk exceptions programs.mk testlist.awk)
 
-# What mpich-suite/run fetched and built.
+# What the runners fetched and built.
 distclean-local:
-	rm -rf mpich-suite/work
+	rm -rf applications/work mpich-suite/work
