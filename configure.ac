@@ -18,9 +18,11 @@ NEWRMA_FIND_OMPI
 NEWRMA_FIND_UCX
 NEWRMA_ENABLE_SANITIZER
 
-dnl Only a test needs it, which is skipped otherwise.
+dnl Only tests need these, and are skipped otherwise.
 AC_CHECK_PROG([CLANG], [clang], [clang])
 AM_CONDITIONAL([HAVE_FUZZER], [test -n "$CLANG"])
+AC_CHECK_HEADER([valgrind/callgrind.h])
+AM_CONDITIONAL([HAVE_CALLGRIND], [test "$ac_cv_header_valgrind_callgrind_h" = yes])
 
 dnl A new compiler's warnings stop developers, never users of a tarball.
 AC_SUBST([WARNING_CFLAGS], ["-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes"])
@@ -38,6 +40,7 @@ AC_CONFIG_FILES([
     test/unit/Makefile
     test/hostile/Makefile
     test/mpi/Makefile
+    test/cost/Makefile
     test/stress/Makefile
     test/model/Makefile
 ])

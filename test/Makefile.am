@@ -1,5 +1,5 @@
 AUTOMAKE_OPTIONS = -Wno-override
-SUBDIRS = support unit hostile model mpi stress
+SUBDIRS = support unit hostile model mpi cost stress
 
 results = find . -name '*.trs'
 

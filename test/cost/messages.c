@@ -1,0 +1,104 @@
+/*
+ * What must go to a streamed target in one message. The suite "counters" of test/mpi holds the
+ * calls that send nothing, and test/stress/costs.c how messages grow with the ranks.
+ */
+#include "support.h"
+
+enum { WORDS = 100, ATTEMPTS = 1000 };
+
+typedef void epoch_t(window_t *window);
+
+static unsigned long long messages_sent(const window_t *window)
+{
+    return route_counter(window->counters, window_reach(window, window->next).plain, "batches");
+}
+
+/* The progress thread sends early if the origin is descheduled, so the best attempt counts. */
+static void check_one_message(const variant_t *variant, epoch_t *operations)
+{
+    window_t *window = words_open(variant, 2 * WORDS);
+    unsigned long long messages = 0;
+    for (int i = 0; i < ATTEMPTS && 1 != messages; i++) {
+        unsigned long long sent = messages_sent(window);
+        unsigned long long trips = counters_read(window->counters, "round_trips");
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, window->next, 0, window->win);
+        operations(window);
+        MPI_Win_unlock(window->next, window->win);
+        messages = messages_sent(window) - sent;
+        if (1 == messages) {
+            CHECK_EQUAL(1, counters_read(window->counters, "round_trips") - trips);
+        }
+    }
+    CHECK_EQUAL(1, messages);
+    window_close(window);
+}
+
+static void issue(window_t *window, call_t call, int word, layout_t layout)
+{
+    static const word_t source[2 * WORDS];
+    static word_t result[2 * WORDS];
+    operation_issue(window,
+                    (operation_t){call, window->next, word * sizeof(word_t), layout, source, result,
+                                  .op = MPI_SUM},
+                    NULL);
+}
+
+static void one_put(window_t *window)
+{
+    issue(window, CALL_PUT, 0, (layout_t){1, MPI_INT64_T});
+}
+
+static void one_fetch(window_t *window)
+{
+    issue(window, CALL_FETCH_AND_OP, 0, (layout_t){1, MPI_INT64_T});
+}
+
+static void hundred_operations(window_t *window)
+{
+    static const call_t calls[] = {CALL_PUT, CALL_GET, CALL_ACCUMULATE};
+    for (int i = 0; i < WORDS; i++) {
+        issue(window, calls[i % COUNT_OF(calls)], i, (layout_t){1, MPI_INT64_T});
+    }
+}
+
+static void strided_put(window_t *window)
+{
+    MPI_Datatype strided;
+    MPI_Type_vector(WORDS, 1, 2, MPI_INT64_T, &strided);
+    MPI_Type_commit(&strided);
+    issue(window, CALL_PUT, 0, (layout_t){1, strided});
+    MPI_Type_free(&strided);
+}
+
+static void locked_put(const variant_t *variant)
+{
+    check_one_message(variant, one_put);
+}
+
+static void locked_fetch(const variant_t *variant)
+{
+    check_one_message(variant, one_fetch);
+}
+
+static void small_operations(const variant_t *variant)
+{
+    check_one_message(variant, hundred_operations);
+}
+
+static void strided_transfer(const variant_t *variant)
+{
+    check_one_message(variant, strided_put);
+}
+
+static const test_case_t cases[] = {
+    {"lock-put-unlock", locked_put, .flavors = FLAVORS_MALLOC},
+    {"lock-fetch-unlock", locked_fetch, .flavors = FLAVORS_MALLOC},
+    {"hundred-small-operations", small_operations, .flavors = FLAVORS_MALLOC},
+    {"strided-transfer", strided_transfer, .flavors = FLAVORS_MALLOC},
+};
+
+int main(int argc, char **argv)
+{
+    static const test_suite_t suite = TEST_SUITE("one-message", cases);
+    return test_main(argc, argv, (const test_suite_t *const[]){&suite, NULL});
+}
