@@ -35,6 +35,7 @@ AC_CONFIG_FILES([
     contrib/Makefile
     contrib/bench/Makefile
     contrib/example/Makefile
+    contrib/regress/Makefile
     test/Makefile
     test/support/Makefile
     test/unit/Makefile

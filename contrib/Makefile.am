@@ -1,4 +1,4 @@
-SUBDIRS = bench example
+SUBDIRS = bench example regress
 
 noinst_SCRIPTS = uninstalled
 dist_noinst_SCRIPTS = applications/run \

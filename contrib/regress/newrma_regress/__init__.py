@@ -1,0 +1,1 @@
+"""Checks a build of Open MPI for regressions in one-sided communication."""
