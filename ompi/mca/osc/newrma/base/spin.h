@@ -8,18 +8,24 @@
 
 #define NEWRMA_SPINS_BEFORE_YIELD 64
 
-/* One turn of a wait. It comes to yield, since the holder may need this very core. */
-NEWRMA_INLINE void newrma_spin(unsigned *turns)
+/* Between looks at a word that another core will write. Looking less often sees it sooner. */
+NEWRMA_INLINE void newrma_pause(void)
 {
-    if (++*turns > NEWRMA_SPINS_BEFORE_YIELD) {
-        sched_yield();
-        return;
-    }
 #if defined(__x86_64__)
     __builtin_ia32_pause();
 #elif defined(__aarch64__)
     __asm__ volatile("yield");
 #endif
+}
+
+/* One turn of a wait. It comes to yield, since the holder may need this very core. */
+NEWRMA_INLINE void newrma_spin(unsigned *turns)
+{
+    if (++*turns > NEWRMA_SPINS_BEFORE_YIELD) {
+        sched_yield();
+    } else {
+        newrma_pause();
+    }
 }
 
 NEWRMA_INLINE void newrma_prefetch_to_write(const void *address)

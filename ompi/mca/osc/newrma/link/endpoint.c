@@ -6,14 +6,17 @@
 #include <string.h>
 
 /* A ring has next to no cost for each message, so small batches let both cores work at once. */
-#define RING_BATCH_BYTES ((size_t) 4 << 10)
+#define RING_BATCH_BYTES ((size_t) 1 << 10)
+#define RING_LEAST_PIECE ((size_t) 2304)
 
 static LIST_HEAD(, newrma_endpoint) backlogged;
 
-static newrma_endpoint_t *create(size_t address_length, size_t max_body, size_t batch_bytes)
+static newrma_endpoint_t *create(size_t address_length, size_t max_body, size_t least_piece,
+                                 size_t batch_bytes)
 {
     newrma_endpoint_t *endpoint = newrma_allocated(calloc(1, sizeof *endpoint + address_length));
     endpoint->max_body = max_body;
+    endpoint->least_piece = least_piece;
     endpoint->batch_bytes = batch_bytes;
     STAILQ_INIT(&endpoint->backlog);
     return endpoint;
@@ -25,14 +28,16 @@ newrma_endpoint_t *newrma_endpoint_by_ring(newrma_place_t inbox)
     if (!newrma_outbox_open(&outbox, inbox)) {
         return NULL;
     }
-    newrma_endpoint_t *endpoint = create(0, NEWRMA_RING_MAX_BODY, RING_BATCH_BYTES);
+    newrma_endpoint_t *endpoint =
+        create(0, NEWRMA_RING_MAX_BODY, RING_LEAST_PIECE, RING_BATCH_BYTES);
     endpoint->outbox = outbox;
     return endpoint;
 }
 
 newrma_endpoint_t *newrma_endpoint_by_ucx(const void *address, size_t length)
 {
-    newrma_endpoint_t *endpoint = create(length, NEWRMA_BUFFER_BYTES, NEWRMA_BUFFER_BYTES);
+    newrma_endpoint_t *endpoint =
+        create(length, NEWRMA_BUFFER_BYTES, NEWRMA_BUFFER_BYTES, NEWRMA_BUFFER_BYTES);
     memcpy(endpoint->address, address, length);
     return endpoint;
 }

@@ -8,6 +8,7 @@ typedef struct newrma_endpoint {
     newrma_outbox_t outbox; /* no inbox: UCX */
     newrma_connection_t connection;
     size_t max_body;
+    size_t least_piece;
     size_t batch_bytes;          /* a body of small records is best sent at this size */
     const char *_Atomic failure; /* the cause, once nothing gets through any more */
     STAILQ_HEAD(, newrma_message) backlog;
@@ -27,6 +28,13 @@ void newrma_endpoint_close(newrma_endpoint_t *endpoint);
 NEWRMA_INLINE bool newrma_endpoint_is_ring(const newrma_endpoint_t *endpoint)
 {
     return NULL != endpoint->outbox.inbox;
+}
+
+/* The size in which a transfer is best cut. On a ring, both cores then copy at once. */
+NEWRMA_INLINE size_t newrma_endpoint_piece(const newrma_endpoint_t *endpoint, size_t total)
+{
+    size_t quarter = newrma_round_up(total / 4, NEWRMA_CACHE_LINE);
+    return newrma_min(newrma_max(quarter, endpoint->least_piece), endpoint->max_body);
 }
 
 newrma_failure_t newrma_endpoint_fail;

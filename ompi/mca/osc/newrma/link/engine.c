@@ -12,6 +12,7 @@
 
 /* Reading the clock costs more than an idle poll. */
 #define POLLS_PER_HEARTBEAT 32
+#define RING_POLLS_PER_HEARTBEAT 256
 #define POLLS_PER_EVENT 4
 
 newrma_engine_t newrma_engine;
@@ -50,21 +51,37 @@ int newrma_engine_poll(void)
 /* A thread that sleeps on the links would wake for each message, so this one makes it nap. */
 void newrma_engine_beat(void)
 {
-    newrma_engine.polls = 0;
+    NEWRMA_POKE(&newrma_engine.polls, 0);
     NEWRMA_POKE(&newrma_engine.heartbeat, newrma_now());
     newrma_doorbell_ring(newrma_engine.own.inbox, newrma_engine.own.doorbell_button);
+}
+
+NEWRMA_INLINE void count_poll(int events)
+{
+    unsigned polls = NEWRMA_PEEK(&newrma_engine.polls) + 1 + POLLS_PER_EVENT * (unsigned) events;
+    NEWRMA_POKE(&newrma_engine.polls, polls);
+    if (polls >= (NULL == newrma_engine.ucx ? RING_POLLS_PER_HEARTBEAT : POLLS_PER_HEARTBEAT)) {
+        newrma_engine_beat();
+    } else if (events > 0) {
+        newrma_engine_rouse();
+    }
 }
 
 int newrma_engine_poll_as_application(void)
 {
     int events = newrma_engine_poll();
-    newrma_engine.polls += 1 + POLLS_PER_EVENT * (unsigned) events;
-    if (newrma_engine.polls >= POLLS_PER_HEARTBEAT) {
-        newrma_engine_beat();
-    } else if (events > 0) {
-        newrma_engine_rouse();
-    }
+    count_poll(events);
     return events;
+}
+
+bool newrma_engine_may_have_work(void)
+{
+    if (NULL != newrma_engine.ucx || 0 != NEWRMA_PEEK(&newrma_engine.chores)
+        || newrma_inbox_has_mail(newrma_engine.own.inbox)) {
+        return true;
+    }
+    count_poll(0);
+    return false;
 }
 
 /* UCX takes these for its own reports when it is loaded. They stay the application's. */

@@ -23,13 +23,13 @@ typedef struct {
     _Atomic unsigned lock_waiters;
     bool in_callback; /* of UCX */
     bool has_new_failure;
-    unsigned chores;            /* things that `do_chores` has to retry or send */
-    unsigned polls;             /* by the application since its last heartbeat */
+    _Atomic unsigned chores;    /* things that `do_chores` has to retry or send */
+    _Atomic unsigned polls;     /* by the application since its last heartbeat */
     _Atomic uint64_t heartbeat; /* when the application was last seen polling */
 
     _Alignas(NEWRMA_CACHE_LINE) newrma_handlers_t handlers;
     newrma_inbox_reader_t own;
-    const newrma_ucx_t *ucx; /* NULL until the first remote peer */
+    const newrma_ucx_t *_Atomic ucx; /* NULL until the first remote peer */
     newrma_ucx_worker_t worker;
     _Atomic unsigned users; /* windows that have stream peers */
 } newrma_engine_t;
@@ -58,6 +58,10 @@ NEWRMA_INLINE void newrma_engine_unlock(void)
     atomic_store_explicit(&newrma_engine.locked, false, memory_order_release);
 }
 
+/* False if a poll would find nothing, which then counts as one by the application. With rings alone
+ * that can be seen without the lock, so MPI's other traffic pays next to nothing for us. */
+bool newrma_engine_may_have_work(void);
+
 /* The rest needs the lock. */
 
 /* One round over the links and the chores. Returns how much happened. */
@@ -79,13 +83,13 @@ NEWRMA_INLINE void newrma_engine_rouse(void)
 
 NEWRMA_INLINE void newrma_engine_add_chore(void)
 {
-    newrma_engine.chores++;
+    NEWRMA_POKE(&newrma_engine.chores, NEWRMA_PEEK(&newrma_engine.chores) + 1);
     newrma_engine_rouse();
 }
 
 NEWRMA_INLINE void newrma_engine_remove_chore(void)
 {
-    newrma_engine.chores--;
+    NEWRMA_POKE(&newrma_engine.chores, NEWRMA_PEEK(&newrma_engine.chores) - 1);
 }
 
 /* Loads the UCX library from beside this one. Returns NULL, or the cause of its failure. */

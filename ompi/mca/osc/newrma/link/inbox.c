@@ -12,6 +12,8 @@
 /* A poll leaves a busy ring after this many, so that other rings and links get their turn. */
 #define FRAMES_PER_POLL 8
 #define ALIGNED_BODY 256
+/* With more, shorter rings keep down the memory of a node whose ranks all stream to each other. */
+#define MANY_SENDERS 48
 
 typedef struct {
     _Atomic uint64_t stamp;
@@ -31,14 +33,14 @@ NEWRMA_INLINE size_t frame_size(size_t head_length, size_t body_length)
     return newrma_round_up(body_offset(head_length, body_length) + body_length, NEWRMA_CACHE_LINE);
 }
 
-NEWRMA_INLINE frame_t *frame_at(newrma_ring_t *ring, uint64_t position)
+NEWRMA_INLINE frame_t *frame_at(const newrma_inbox_t *inbox, newrma_ring_t *ring, uint64_t position)
 {
-    return (frame_t *) (void *) (ring->frames + position % NEWRMA_RING_BYTES);
+    return (frame_t *) (void *) (ring->frames + (position & (inbox->ring_bytes - 1)));
 }
 
-NEWRMA_INLINE size_t room_to_end(uint64_t position)
+NEWRMA_INLINE size_t room_to_end(const newrma_inbox_t *inbox, uint64_t position)
 {
-    return NEWRMA_RING_BYTES - position % NEWRMA_RING_BYTES;
+    return inbox->ring_bytes - (position & (inbox->ring_bytes - 1));
 }
 
 bool newrma_inbox_create(newrma_inbox_reader_t *reader, unsigned senders)
@@ -56,6 +58,7 @@ bool newrma_inbox_create(newrma_inbox_reader_t *reader, unsigned senders)
     }
     inbox->salt = newrma_unique();
     inbox->ring_count = senders;
+    inbox->ring_bytes = senders > MANY_SENDERS ? NEWRMA_RING_BYTES / 4 : NEWRMA_RING_BYTES;
     inbox->doorbell = ends[0];
     *reader = (newrma_inbox_reader_t){inbox, ends[0], ends[1]};
     return true;
@@ -104,6 +107,15 @@ void newrma_doorbell_press(newrma_inbox_t *inbox, int doorbell)
     }
 }
 
+/* Up to the end of the last word. Wider loads would stall on the stores that have just made them.
+ */
+NEWRMA_INLINE void copy_words(char *to, const char *from, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += sizeof(uint64_t)) {
+        *(uint64_t *) (void *) (to + at) = *(const volatile uint64_t *) (const void *) (from + at);
+    }
+}
+
 NEWRMA_INLINE void publish(newrma_outbox_t *outbox, frame_t *frame, size_t size)
 {
     /* Orders the frame's contents before its stamp. */
@@ -114,51 +126,58 @@ NEWRMA_INLINE void publish(newrma_outbox_t *outbox, frame_t *frame, size_t size)
 
 bool newrma_outbox_try_send(newrma_outbox_t *outbox, const newrma_message_t *message)
 {
+    newrma_inbox_t *inbox = outbox->inbox;
     if (NEWRMA_UNLIKELY(NULL == outbox->ring)) {
-        outbox->ring = &outbox->inbox->rings[outbox->inbox->in_use++];
+        outbox->ring = &inbox->rings[inbox->in_use++];
     }
     size_t size = frame_size(message->head_length, message->body_length);
-    size_t skipped = size > room_to_end(outbox->written) ? room_to_end(outbox->written) : 0;
+    size_t skipped =
+        size > room_to_end(inbox, outbox->written) ? room_to_end(inbox, outbox->written) : 0;
     uint64_t end = outbox->written + skipped + size;
-    if (end - outbox->consumed > NEWRMA_RING_BYTES) {
+    if (end - outbox->consumed > inbox->ring_bytes) {
         outbox->consumed = atomic_load_explicit(&outbox->ring->consumed, memory_order_acquire);
-        if (end - outbox->consumed > NEWRMA_RING_BYTES) {
+        if (end - outbox->consumed > inbox->ring_bytes) {
             return false;
         }
     }
-    frame_t *frame = frame_at(outbox->ring, outbox->written);
+    frame_t *frame = frame_at(inbox, outbox->ring, outbox->written);
     if (0 != skipped) {
         frame->head_length = 0;
         publish(outbox, frame, skipped);
-        frame = frame_at(outbox->ring, outbox->written);
+        frame = frame_at(inbox, outbox->ring, outbox->written);
     }
     /* The body comes first, so that the polled line is taken from the reader only once. */
-    newrma_copy((char *) frame + body_offset(message->head_length, message->body_length),
-                message->body, message->body_length);
-    newrma_copy(frame->head, message->head, message->head_length);
+    char *body = (char *) frame + body_offset(message->head_length, message->body_length);
+    if (message->has_buffer && message->body_length <= NEWRMA_CACHE_LINE) {
+        copy_words(body, message->body, message->body_length);
+    } else if (0 != message->body_length) {
+        newrma_copy(body, message->body, message->body_length);
+    }
+    copy_words(frame->head, message->head, message->head_length);
     frame->head_length = message->head_length;
     frame->body_length = message->body_length;
     publish(outbox, frame, size);
     /* Orders the frame before the look at the sleeper. */
     newrma_full_fence();
-    newrma_doorbell_ring(outbox->inbox, outbox->doorbell);
+    newrma_doorbell_ring(inbox, outbox->doorbell);
     return true;
 }
 
-NEWRMA_INLINE int poll_ring(newrma_ring_t *ring, uint64_t salt, newrma_receive_t *receive)
+NEWRMA_INLINE int poll_ring(const newrma_inbox_t *inbox, newrma_ring_t *ring,
+                            newrma_receive_t *receive)
 {
     uint64_t position = NEWRMA_PEEK(&ring->consumed);
     int frames = 0;
     for (; frames < FRAMES_PER_POLL; frames++) {
-        frame_t *frame = frame_at(ring, position);
-        if (salt + position != atomic_load_explicit(&frame->stamp, memory_order_acquire)) {
+        frame_t *frame = frame_at(inbox, ring, position);
+        if (inbox->salt + position != atomic_load_explicit(&frame->stamp, memory_order_acquire)) {
             break;
         }
         size_t head_length = frame->head_length;
         size_t body_length = frame->body_length;
         size_t size = frame_size(head_length, body_length);
-        if (0 == head_length || size > room_to_end(position)) {
-            size = room_to_end(position);
+        if (0 == head_length || size > room_to_end(inbox, position)) {
+            size = room_to_end(inbox, position);
         } else {
             receive(frame->head, head_length,
                     (char *) frame + body_offset(head_length, body_length), body_length);
@@ -166,15 +185,33 @@ NEWRMA_INLINE int poll_ring(newrma_ring_t *ring, uint64_t salt, newrma_receive_t
         position += size;
         /* Orders our reads of the frame before the sender writes over it. */
         atomic_store_explicit(&ring->consumed, position, memory_order_release);
+        /* The sender's prefetcher has taken the next line. Whoever waits should not wait for that.
+         */
+        if (body_length < ALIGNED_BODY) {
+            __builtin_prefetch(frame_at(inbox, ring, position));
+            return frames + 1;
+        }
     }
     return frames;
+}
+
+bool newrma_inbox_has_mail(newrma_inbox_t *inbox)
+{
+    for (uint32_t i = 0, rings = inbox->in_use; i < rings; i++) {
+        uint64_t position = NEWRMA_PEEK(&inbox->rings[i].consumed);
+        if (inbox->salt + position
+            == NEWRMA_PEEK(&frame_at(inbox, &inbox->rings[i], position)->stamp)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 int newrma_inbox_poll(newrma_inbox_t *inbox, newrma_receive_t *receive)
 {
     int frames = 0;
     for (uint32_t i = 0, rings = inbox->in_use; i < rings; i++) {
-        frames += poll_ring(&inbox->rings[i], inbox->salt, receive);
+        frames += poll_ring(inbox, &inbox->rings[i], receive);
     }
     return frames;
 }

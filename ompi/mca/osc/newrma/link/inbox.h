@@ -14,7 +14,7 @@
 #include "link/message.h"
 #include "memory/arena.h"
 
-#define NEWRMA_RING_BYTES ((size_t) 256 << 10)
+#define NEWRMA_RING_BYTES ((size_t) 512 << 10)
 #define NEWRMA_RING_MAX_BODY ((size_t) 32 << 10)
 
 typedef struct {
@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     uint64_t salt;
     uint32_t ring_count;
+    uint32_t ring_bytes;       /* that are used of each: a power of two */
     int32_t doorbell;          /* the owner's descriptor of a pipe */
     _Atomic uint32_t promised; /* rings that senders may ask for */
     _Atomic uint32_t in_use;   /* rings that they did */
@@ -57,6 +58,9 @@ void newrma_outbox_close(newrma_outbox_t *outbox);
 
 /* Copies a message into the ring. False if it has no room now. */
 bool newrma_outbox_try_send(newrma_outbox_t *outbox, const newrma_message_t *message);
+
+/* A hint, for which no lock is needed. */
+bool newrma_inbox_has_mail(newrma_inbox_t *inbox);
 
 /* Hands over some waiting messages and returns how many. */
 int newrma_inbox_poll(newrma_inbox_t *inbox, newrma_receive_t *receive);

@@ -114,7 +114,7 @@ static int update_by_ucx(newrma_peer_t *peer, group_t *group)
 static int locate_word(newrma_peer_t *peer, uintptr_t offset, size_t size, newrma_remote_t *remote)
 {
     int error = newrma_native_open(peer, (newrma_range_t){offset, size}, remote);
-    if (MPI_SUCCESS != error || 0 != remote->address % size) {
+    if (MPI_SUCCESS != error || 0 != (remote->address & (size - 1))) {
         remote->key = NULL;
     }
     return error;
@@ -194,9 +194,10 @@ static int is_all_for_host(newrma_peer_t *peer, const newrma_operation_t *operat
     int error = newrma_keys_locate(
         peer, (newrma_range_t){operation->hull_start, operation->hull_size}, &remote);
     bool in_one_region = MPI_SUCCESS == error && NULL != remote.connection;
-    *answer = in_one_region
-              && (NULL == remote.key
-                  || (newrma_cursor_is_dense(&operation->target) && 0 != remote.address % size));
+    *answer =
+        in_one_region
+        && (NULL == remote.key
+            || (newrma_cursor_is_dense(&operation->target) && 0 != (remote.address & (size - 1))));
     return error;
 }
 

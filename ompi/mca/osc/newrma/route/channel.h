@@ -95,10 +95,14 @@ NEWRMA_INLINE void newrma_channel_send(newrma_channel_t *channel, newrma_message
                                        newrma_head_t head)
 {
     newrma_window_t *window = channel->peer->window;
-    head.window = window->key;
-    head.source = (uint32_t) window->rank;
-    head.sequence = channel->next_to_send[head.kind]++;
-    memcpy(message->head, &head, sizeof head);
+    *(newrma_head_t *) (void *) message->head = (newrma_head_t){window->key,
+                                                                (uint32_t) window->rank,
+                                                                channel->next_to_send[head.kind]++,
+                                                                head.position,
+                                                                head.kind,
+                                                                head.lock,
+                                                                head.signal,
+                                                                head.flags};
     if (NULL == message->unsent) {
         message->unsent = &window->unsent;
     }

@@ -24,8 +24,7 @@ static bool learn_region(const newrma_peer_t *peer, uintptr_t address,
     newrma_region_t region;
     uint64_t version;
     char *start = NULL;
-    if (0 != NEWRMA_PEEK(&directory->shareable)
-        && newrma_directory_find(directory, address, &region, &version)
+    if (newrma_directory_find(directory, address, &region, &version)
         && newrma_place_is_shared(region.place)
         && NULL != (start = newrma_arena_map(region.place))) {
         *recent = (newrma_recent_region_t){version, region.start, region.size,

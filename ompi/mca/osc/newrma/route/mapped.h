@@ -38,6 +38,13 @@ NEWRMA_INLINE void newrma_mapped_count(newrma_window_t *window, const newrma_thr
     newrma_count_operation(&window->counters.shards[thread->shard].mapped, bytes);
 }
 
+/* For a local peer. False if none of its memory can be. */
+NEWRMA_INLINE bool newrma_may_be_mapped(const newrma_peer_t *peer)
+{
+    return 0 != peer->mapped_size || peer->rank == peer->window->rank
+           || 0 != NEWRMA_PEEK(&peer->control->directory.shareable);
+}
+
 /* The same for any operation, which may take a look at the regions. Otherwise returns false, with
  * the error, if any. It leaves the order of accumulates to the caller. */
 bool newrma_mapped_resolve(newrma_peer_t *peer, const newrma_operation_t *operation,

@@ -43,7 +43,8 @@ NEWRMA_INLINE int issue_to_host(newrma_peer_t *peer, newrma_operation_t *operati
     bool is_local = newrma_peer_is_local(peer);
     int error = MPI_SUCCESS;
     newrma_target_t target;
-    if (is_local && newrma_mapped_resolve(peer, operation, &target, &error)) {
+    if (is_local && newrma_may_be_mapped(peer)
+        && newrma_mapped_resolve(peer, operation, &target, &error)) {
         if (NEWRMA_UNLIKELY(peer->pending) && NEWRMA_RAW != newrma_element(operation->action)) {
             drain_stream(peer);
         }

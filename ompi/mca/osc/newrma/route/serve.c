@@ -45,7 +45,8 @@ static void reply_in_place(newrma_channel_t *channel, uintptr_t start, size_t by
     for (size_t done = 0; done < bytes; done += channel->reply->body_length) {
         newrma_message_t *reply = next_reply(channel, false);
         reply->body = (const void *) (start + done);
-        reply->body_length = (uint32_t) newrma_min(bytes - done, channel->peer->endpoint->max_body);
+        reply->body_length = (uint32_t) newrma_min(
+            bytes - done, newrma_endpoint_piece(channel->peer->endpoint, bytes));
     }
 }
 

@@ -75,7 +75,8 @@ static size_t record_limit(const newrma_channel_t *channel, const newrma_operati
     size_t max_body = channel->peer->endpoint->max_body;
     size_t room = max_body - channel->batch->body_length - RECORD_OVERHEAD;
     bool has_operand = NEWRMA_NO_OP != newrma_op(operation->action);
-    size_t limit = has_operand ? room : max_body;
+    size_t limit = newrma_min(has_operand ? room : max_body,
+                              newrma_endpoint_piece(channel->peer->endpoint, operation->bytes));
     const newrma_span_t *shape = newrma_cursor_shape(&operation->target);
     if (NULL != shape && NULL != shape->index) {
         size_t blocks = room / (sizeof *shape->index + (has_operand ? shape->length : 0));
@@ -115,7 +116,9 @@ static size_t borrowable(const newrma_channel_t *channel, const newrma_operation
     }
     size_t run =
         newrma_cursor_run(&operation->operand, newrma_cursor_run(&operation->target, left));
-    return run <= endpoint->batch_bytes ? 0 : whole_elements(operation, endpoint->max_body, run);
+    return run <= endpoint->least_piece
+               ? 0
+               : whole_elements(operation, newrma_endpoint_piece(endpoint, operation->bytes), run);
 }
 
 static void send_borrowed(newrma_channel_t *channel, newrma_operation_t *operation, size_t bytes,

@@ -1,12 +1,13 @@
 #include "window/progress.h"
 
+#include "base/spin.h"
 #include "window/request.h"
 
 #include <sched.h>
 
 /* Turns with nothing to do, between calls of opal_progress and before the first yield. */
 #define TURNS_PER_OPAL_PROGRESS 32
-#define TURNS_BEFORE_YIELD 1024
+#define TURNS_BEFORE_YIELD 256
 
 NEWRMA_INLINE int poll_and_unlock(void)
 {
@@ -18,8 +19,10 @@ NEWRMA_INLINE int poll_and_unlock(void)
 
 int newrma_progress(void)
 {
-    return 0 != NEWRMA_PEEK(&newrma_engine.users) && newrma_engine_try_lock() ? poll_and_unlock()
-                                                                              : 0;
+    bool has_work =
+        0 != newrma_engine.users
+        && (newrma_engine_may_have_work() || NULL != NEWRMA_PEEK(&newrma_finished_requests));
+    return has_work && newrma_engine_try_lock() ? poll_and_unlock() : 0;
 }
 
 int newrma_progress_surely(void)
@@ -33,6 +36,7 @@ int newrma_progress_surely(void)
 
 static bool is_time_for_others(unsigned *turns)
 {
+    newrma_pause();
     return 0 == ++*turns % TURNS_PER_OPAL_PROGRESS || opal_progress_yield_when_idle;
 }
 

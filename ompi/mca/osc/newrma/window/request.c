@@ -2,7 +2,7 @@
 
 #include "base/system.h"
 
-static newrma_request_t *finished_requests;
+newrma_request_t *_Atomic newrma_finished_requests;
 
 static void drop(newrma_request_t *request)
 {
@@ -37,15 +37,8 @@ newrma_request_t *newrma_request_new(ompi_win_t *win)
 void newrma_request_finish(newrma_request_t *request, int error)
 {
     request->super.req_status.MPI_ERROR = error;
-    request->next = finished_requests;
-    finished_requests = request;
-}
-
-newrma_request_t *newrma_requests_take(void)
-{
-    newrma_request_t *finished = finished_requests;
-    finished_requests = NULL;
-    return finished;
+    request->next = NEWRMA_PEEK(&newrma_finished_requests);
+    NEWRMA_POKE(&newrma_finished_requests, request);
 }
 
 int newrma_requests_announce(newrma_request_t *finished)
