@@ -94,23 +94,22 @@ long long parameter_read(const char *name)
     int index = find_parameter(name);
     MPI_Datatype type;
     MPI_T_cvar_get_info(index, NULL, NULL, NULL, &type, NULL, NULL, NULL, NULL, NULL);
-    int size;
-    MPI_Type_size(type, &size);
 
     union {
-        bool flag;
-        int narrow;
-        long long wide;
-    } value = {.wide = 0};
+        int number;
+        char text[2048];
+    } value = {0};
     MPI_T_cvar_handle handle;
     int count;
     REQUIRE(MPI_SUCCESS == MPI_T_cvar_handle_alloc(index, NULL, &handle, &count));
     REQUIRE(MPI_SUCCESS == MPI_T_cvar_read(handle, &value));
     MPI_T_cvar_handle_free(&handle);
-    if (sizeof value.flag == size) {
-        return value.flag;
+    if (MPI_CHAR != type) {
+        return value.number;
     }
-    return sizeof value.narrow == size ? value.narrow : value.wide;
+    /* Jobs give a size in bytes or in MiB. */
+    return (long long) (strtod(value.text, NULL)
+                        * (NULL == strstr(value.text, "MiB") ? 1 : 1 << 20));
 }
 
 bool parameter_is(const char *name, const char *value)

@@ -33,6 +33,8 @@ static int initialize(bool has_progress_threads, bool has_mpi_threads)
 {
     (void) has_progress_threads, (void) has_mpi_threads;
     newrma_heap_limit(newrma_settings.shared_memory_limit);
+    /* It reads a file, for which a program may have no descriptor left later. */
+    newrma_process_node();
     newrma_engine.handlers = newrma_route_handlers;
     is_initialized = true;
     return OMPI_SUCCESS;

@@ -1,14 +1,32 @@
 /* Each parameter, with its default and its help. */
 #include "parameters.h"
 
+#include "base/system.h"
+#include "compat/report.h"
 #include "window/settings.h"
+
+#include <ctype.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#define DEFAULT_BUFFER_LIMIT 16777216
+#define QUOTED(text) #text
+#define AS_TEXT(number) QUOTED(number)
+
+/* Sizes are read here, as Open MPI would take "2 G" for 2 bytes and "1.5G" for 1. */
+static char *buffer_limit;
+static char *shared_memory_limit;
 
 static const newrma_settings_t defaults = {
     .priority = 5,
-    .buffer_limit = (size_t) 16 << 20,
+    .buffer_limit = DEFAULT_BUFFER_LIMIT,
     .progress_thread = true,
 };
 
+/* Unlike a boolean, a choice is read in any letter case. */
+static const mca_base_var_enum_value_t switch_choices[] = {
+    {0, "false"}, {1, "true"}, {0, "no"}, {1, "yes"}, {0, "off"}, {1, "on"}, {0}};
 static const mca_base_var_enum_value_t transfer_choices[] = {
     {NEWRMA_BY_BEST, "auto"}, {NEWRMA_BY_NETWORK, "native"}, {NEWRMA_BY_TARGET, "stream"}, {0}};
 static const mca_base_var_enum_value_t atomic_choices[] = {
@@ -32,25 +50,55 @@ static const struct {
      "Who updates aligned 4- and 8-byte elements in a window that spans nodes. ucx: UCX atomics; "
      "host: the target's CPU; auto: ucx if every rank has RDMA hardware, and the window has the "
      "acc_single_intrinsic key or at most 64 bytes a rank. A window follows its rank 0"},
-    {"progress_thread", MCA_BASE_VAR_TYPE_BOOL, &newrma_settings.progress_thread, NULL,
+    {"progress_thread", MCA_BASE_VAR_TYPE_INT, &newrma_settings.progress_thread, switch_choices,
      "Whether a thread serves other ranks' operations while this one computes. It starts only if "
      "some window's memory cannot be mapped by all its ranks"},
-    {"buffer_limit", MCA_BASE_VAR_TYPE_SIZE_T, &newrma_settings.buffer_limit, NULL,
+    {"buffer_limit", MCA_BASE_VAR_TYPE_STRING, &buffer_limit, NULL,
      "Bytes of operations that a process may have buffered or unacknowledged, besides one batch "
      "for each target. Past it, calls wait for their targets"},
-    {"shared_memory_limit", MCA_BASE_VAR_TYPE_SIZE_T, &newrma_settings.shared_memory_limit, NULL,
+    {"shared_memory_limit", MCA_BASE_VAR_TYPE_STRING, &shared_memory_limit, NULL,
      "Bytes that a process may allocate in shared memory, or 0 for what the machine has. Past it, "
      "MPI_Win_allocate and MPI_Alloc_mem use private memory, and MPI_Win_allocate_shared fails"},
-    {"statistics", MCA_BASE_VAR_TYPE_BOOL, &newrma_settings.statistics, NULL,
+    {"statistics", MCA_BASE_VAR_TYPE_INT, &newrma_settings.statistics, switch_choices,
      "Whether each rank prints a window's counters when it is freed, with hints on speed"},
     {"ranks_per_node", MCA_BASE_VAR_TYPE_UNSIGNED_INT, &newrma_settings.ranks_per_node, NULL,
      "For testing: splits a node into pretend nodes of this many ranks, which talk through UCX. 0 "
      "keeps the real nodes"},
 };
 
+static void read_size(const char *name, const char *text, size_t *size)
+{
+    static const char units[] = "kmgt";
+    if (NULL == text) {
+        return;
+    }
+    /* In the C locale, whatever the program has set. */
+    locale_t plain = newrma_allocated(newlocale(LC_ALL_MASK, "C", NULL));
+    char *rest = NULL;
+    double bytes = strtod_l(text, &rest, plain);
+    freelocale(plain);
+    bool has_number = rest != text;
+    rest += strspn(rest, " \t");
+    const char *unit = '\0' == *rest ? NULL : strchr(units, tolower((unsigned char) *rest));
+    if (NULL != unit) {
+        bytes *= (double) (UINT64_C(1) << 10 * (unit - units + 1));
+        rest += 1 + (0 == strncasecmp(rest + 1, "ib", 2));
+    }
+    rest += 'b' == tolower((unsigned char) *rest);
+    if (has_number && '\0' == rest[strspn(rest, " \t\r\n")] && bytes >= 0
+        && bytes < (double) PTRDIFF_MAX) {
+        *size = (size_t) bytes;
+    } else {
+        newrma_say("ignoring osc_newrma_%s=\"%s\": it takes a size such as 65536, 16M or 1.5 GiB",
+                   name, text);
+    }
+}
+
 int newrma_parameters_register(const mca_base_component_t *component)
 {
     newrma_settings = defaults;
+    buffer_limit = AS_TEXT(DEFAULT_BUFFER_LIMIT);
+    shared_memory_limit = "0";
     for (size_t i = 0; i < NEWRMA_COUNT_OF(parameters); i++) {
         mca_base_var_enum_t *choices = NULL;
         if (NULL != parameters[i].choices) {
@@ -66,5 +114,7 @@ int newrma_parameters_register(const mca_base_component_t *component)
             return index;
         }
     }
+    read_size("buffer_limit", buffer_limit, &newrma_settings.buffer_limit);
+    read_size("shared_memory_limit", shared_memory_limit, &newrma_settings.shared_memory_limit);
     return OMPI_SUCCESS;
 }

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 /* A poll leaves a busy ring after this many, so that other rings and links get their turn. */
@@ -66,9 +67,13 @@ bool newrma_inbox_create(newrma_inbox_reader_t *reader, unsigned senders)
 
 void newrma_inbox_destroy(newrma_inbox_reader_t *reader)
 {
-    /* A process that may still send to it holds a promise, and then its memory is never reused. */
+    /* A process that may still send to it holds a promise, and then its range is never reused. */
     if (0 == reader->inbox->promised) {
         newrma_heap_free(reader->inbox);
+    } else {
+        (void) madvise(reader->inbox,
+                       sizeof *reader->inbox + reader->inbox->ring_count * sizeof(newrma_ring_t),
+                       MADV_REMOVE);
     }
     close(reader->doorbell);
     close(reader->doorbell_button);

@@ -197,6 +197,12 @@ static int compare_and_swap(const void *origin, const void *expected, void *resu
                             ompi_datatype_t *type, int rank, ptrdiff_t displacement,
                             ompi_win_t *win)
 {
+    if (NEWRMA_UNLIKELY(newrma_window_of(win)->checks_devices)) {
+        int error = newrma_check_host_memory(origin, expected);
+        if (MPI_SUCCESS != error) {
+            return error;
+        }
+    }
     /* Types that are larger or derived will be refused, and so will a missing operand. */
     char values[2 * sizeof(uint64_t)];
     const char *operand = NULL;

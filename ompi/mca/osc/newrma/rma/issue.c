@@ -51,16 +51,19 @@ NEWRMA_INLINE int place_target(const newrma_peer_t *peer, ptrdiff_t displacement
                : out_of_range(peer, displacement, operation->hull_size);
 }
 
-static NEWRMA_COLD int check_host_memory(newrma_operation_t *operation)
+int newrma_check_host_memory(const void *one, const void *other)
 {
-    newrma_cursor_t *buffers[] = {&operation->operand, &operation->result};
-    for (size_t i = 0; i < NEWRMA_COUNT_OF(buffers); i++) {
-        newrma_cursor_t start = *buffers[i];
-        if (newrma_ompi_is_device_memory((const void *) newrma_cursor_take_run(&start, 1))) {
-            return NEWRMA_ERROR(MPI_ERR_BUFFER, "buffers in device memory are not supported");
-        }
-    }
-    return MPI_SUCCESS;
+    return newrma_ompi_is_device_memory(one) || newrma_ompi_is_device_memory(other)
+               ? NEWRMA_ERROR(MPI_ERR_BUFFER, "buffers in device memory are not supported")
+               : MPI_SUCCESS;
+}
+
+static NEWRMA_COLD int check_host_memory(const newrma_operation_t *operation)
+{
+    newrma_cursor_t operand = operation->operand;
+    newrma_cursor_t result = operation->result;
+    return newrma_check_host_memory((const void *) newrma_cursor_take_run(&operand, 1),
+                                    (const void *) newrma_cursor_take_run(&result, 1));
 }
 
 NEWRMA_INLINE int check_buffers(const newrma_window_t *window, newrma_operation_t *operation)

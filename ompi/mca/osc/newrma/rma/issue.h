@@ -19,6 +19,9 @@ typedef struct {
     ompi_request_t **request;
 } newrma_call_t;
 
+/* Refuses device memory. */
+NEWRMA_COLD int newrma_check_host_memory(const void *one, const void *other);
+
 /* For any call. */
 int newrma_issue(newrma_window_t *window, const newrma_call_t *call);
 

@@ -14,8 +14,8 @@ typedef struct {
     unsigned ranks_per_node;
     size_t buffer_limit;
     size_t shared_memory_limit;
-    bool progress_thread;
-    bool statistics;
+    int progress_thread;
+    int statistics;
 } newrma_settings_t;
 
 extern NEWRMA_HIDDEN newrma_settings_t newrma_settings;
