@@ -5,7 +5,8 @@
 
 #include "opal/mca/mpool/mpool.h"
 
-#include <string.h>
+#include <dlfcn.h>
+#include <stdio.h>
 
 /* Just above the default pool, and below one that a hint asks for. */
 #define PRIORITY 51
@@ -13,7 +14,7 @@
 
 NEWRMA_EXPORT extern mca_mpool_base_component_t mca_mpool_newrma_component;
 
-/* It is never unloaded, so blocks can be freed after it has left the framework. */
+/* It is never unloaded, so blocks can be freed after it has left its framework. */
 static const newrma_component_t *_Atomic osc;
 
 /* NULL makes Open MPI use malloc. */
@@ -36,25 +37,33 @@ static mca_mpool_base_module_t module = {
     .flags = MCA_MPOOL_FLAGS_MPI_ALLOC_MEM,
 };
 
+/* By name, because this is a component of OPAL, which may not link the MPI layer. */
+static const newrma_component_t *find_osc(void)
+{
+    if (NULL == osc) {
+        osc = dlsym(RTLD_DEFAULT, "mca_osc_newrma_component");
+    }
+    return osc;
+}
+
 static int query(const char *hints, int *priority, mca_mpool_base_module_t **pool)
 {
-    if (NULL != hints || !mca_base_framework_is_open(&ompi_osc_base_framework)) {
+    if (NULL != hints || NULL == find_osc() || !osc->is_chosen()) {
         return OPAL_ERR_NOT_AVAILABLE;
     }
-    mca_base_component_list_item_t *item;
-    OPAL_LIST_FOREACH(item, &ompi_osc_base_framework.framework_components,
-                      mca_base_component_list_item_t)
-    {
-        const newrma_component_t *candidate = (const newrma_component_t *) item->cli_component;
-        if (0 == strcmp("newrma", item->cli_component->mca_component_name)
-            && candidate->is_chosen()) {
-            NEWRMA_POKE(&osc, candidate);
-            *priority = PRIORITY;
-            *pool = &module;
-            return OPAL_SUCCESS;
-        }
+    *priority = PRIORITY;
+    *pool = &module;
+    return OPAL_SUCCESS;
+}
+
+static int check_release(void)
+{
+    const char *mismatch = newrma_release_mismatch();
+    if (NULL != mismatch) {
+        (void) fprintf(stderr, "mpool/newrma: " NEWRMA_DECLINING "\n", mismatch);
+        return OPAL_ERR_NOT_AVAILABLE;
     }
-    return OPAL_ERR_NOT_AVAILABLE;
+    return OPAL_SUCCESS;
 }
 
 mca_mpool_base_component_t mca_mpool_newrma_component = {
@@ -64,6 +73,7 @@ mca_mpool_base_component_t mca_mpool_newrma_component = {
             .mca_component_name = "newrma",
             MCA_BASE_MAKE_VERSION(component, OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION,
                                   OMPI_RELEASE_VERSION),
+            .mca_register_component_params = check_release,
         },
     .mpool_query = query,
 };

@@ -19,7 +19,7 @@ core_sources = \
     exec/gate.c exec/gate.h exec/kernels.c exec/layout.c exec/layout.h exec/lock.c exec/lock.h \
     exec/span.c exec/span.h exec/word.h \
     memory/arena.c memory/arena.h memory/heap.c memory/heap.h \
-    compat/ompi.c compat/ompi.h compat/report.c compat/report.h \
+    compat/ompi.c compat/ompi.h compat/release.h compat/report.c compat/report.h \
     base/compiler.h base/spin.h base/system.c base/system.h
 
 AM_CPPFLAGS = -D_GNU_SOURCE -iquote $(srcdir) $(MCA_CPPFLAGS)
@@ -45,4 +45,4 @@ newrma_ucx_la_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CPPFLAGS)
 newrma_ucx_la_LIBADD = $(UCX_LIBS)
 newrma_ucx_la_LDFLAGS = $(plugin_ldflags)
 
-EXTRA_DIST = compat/stand-ins
+EXTRA_DIST = compat/stand-ins configure.m4

@@ -22,7 +22,7 @@ static int register_variables(void)
 {
     const char *mismatch = newrma_ompi_mismatch();
     if (NULL != mismatch) {
-        newrma_say("declining to run, as %s; rebuild it against this Open MPI", mismatch);
+        newrma_say(NEWRMA_DECLINING, mismatch);
         return OMPI_ERR_NOT_AVAILABLE;
     }
     newrma_statistics_register(&mca_osc_newrma_component.super.osc_version);

@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* mpool/newrma finds this in the framework's list, so the two need no library in common. */
+/* mpool/newrma looks this up by its name, so the two need no library in common. */
 typedef struct {
     ompi_osc_base_component_t super;
     /* Whether new windows will be this component's: it was named, or has the highest priority. */

@@ -13,28 +13,13 @@
 #include "opal/datatype/opal_datatype_cuda.h"
 #endif
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 
 const char *newrma_ompi_mismatch(void)
 {
-    static char mismatch[256];
-    char series[32];
-    int length = snprintf(series, sizeof series, "%d.%d.", OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION);
-    /* Its name is the one thing about a foreign library that is safe to ask for. */
-    char running[MPI_MAX_LIBRARY_VERSION_STRING] = "";
-    int (*get_version)(char *, int *) = NULL;
-    *(void **) &get_version = dlsym(RTLD_DEFAULT, "PMPI_Get_library_version");
-    if (NULL != get_version) {
-        get_version(running, &(int){0});
-    }
-    const char *version = strstr(running, "Open MPI v");
-    version = NULL == version ? series : version + strlen("Open MPI v");
-    if (0 != strncmp(version, series, (size_t) length)) {
-        (void) snprintf(mismatch, sizeof mismatch,
-                        "it was built for Open MPI %sx, but this is %.*s", series,
-                        (int) strcspn(version, ", "), version);
+    const char *mismatch = newrma_release_mismatch();
+    if (NULL != mismatch) {
         return mismatch;
     }
     bool same_layout = sizeof(ompi_win_t) == OBJ_CLASS(ompi_win_t)->cls_sizeof

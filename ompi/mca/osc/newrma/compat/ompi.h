@@ -15,6 +15,7 @@
 #include "opal/runtime/opal_progress.h"
 
 #include "base/compiler.h"
+#include "compat/release.h"
 
 #if defined(OMPI_OSC_BASE_VERSION_4_0_0)
 #define NEWRMA_OSC_VERSION OMPI_OSC_BASE_VERSION_4_0_0
