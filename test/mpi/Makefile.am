@@ -2,8 +2,10 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/test/support $(MPI_CPPFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
 LDADD = ../support/libsupport.la
 
-check_PROGRAMS = rma
+check_PROGRAMS = rma sessions devices
 rma_SOURCES = main.c suites.h $(helpers) $(suites)
+devices_CPPFLAGS = $(AM_CPPFLAGS) $(MCA_CPPFLAGS)
+devices_LDADD = $(LDADD) $(MPI_LIBS) -lopen-pal
 
 helpers = contention.h shapes.c shapes.h trials.c trials.h
 suites = absent_target.c active_target.c addressing.c alloc_mem.c atomicity.c backlog.c \
@@ -15,7 +17,7 @@ suites = absent_target.c active_target.c addressing.c alloc_mem.c atomicity.c ba
 jobs = single node spread mixed pair wide pretend native ucx-atomics native-threads \
     no-thread-node no-thread-mixed small-buffers threads-node threads-mixed uneven-thread-levels \
     pml-ucx memory-limit statistics verbose default-priority raised-priority last-resort \
-    crowd huge-node huge-hosts
+    sessions-node sessions-mixed devices-mixed crowd huge-node huge-hosts
 .PHONY: $(jobs)
 
 TESTS = $(jobs)
