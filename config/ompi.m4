@@ -78,14 +78,18 @@ AS_IF([test -n "$pmix_library"], [
 ])
 
 AC_SUBST([MCA_CPPFLAGS], ["$MPI_CPPFLAGS $missing_headers"])
-AC_SUBST([MCA_LIBS], ["$MPI_LIBS -lopen-pal"])
+dnl libopen-pal comes through this library. Its own soname changes with each release series, and
+dnl would keep a plugin from loading far enough to decline. From 6.0 on, libmpi is only a front end.
+AC_SUBST([MCA_LIBS], ["$MPI_LIBS"])
+AS_IF([test "${ompi_version%%.*}" -ge 6], [MCA_LIBS=$(echo "$MPI_LIBS" | sed 's/-lmpi\b/-lopen_mpi/')])
 NEWRMA_REQUIRE([for Open MPI's internal headers], [$MCA_CPPFLAGS], [$MCA_LIBS], [
 #include "ompi_config.h"
 #include "ompi/mca/osc/osc.h"
 ], [], [this Open MPI did not install its internal headers (ompi/mca/osc/osc.h).
 Configure Open MPI with --with-devel-headers, or give the tree in which it was built
 with --with-ompi-source=DIR.])
-NEWRMA_REQUIRE([whether Open MPI's internal headers are complete], [$MCA_CPPFLAGS], [$MCA_LIBS], [
+NEWRMA_REQUIRE([whether Open MPI's internal headers are complete], [$MCA_CPPFLAGS],
+    [$MCA_LIBS -lopen-pal], [
 #include "ompi_config.h"
 #include "ompi/communicator/communicator.h"
 #include "ompi/op/op.h"

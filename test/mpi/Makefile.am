@@ -5,7 +5,7 @@ LDADD = ../support/libsupport.la
 check_PROGRAMS = rma sessions devices
 rma_SOURCES = main.c suites.h $(helpers) $(suites)
 devices_CPPFLAGS = $(AM_CPPFLAGS) $(MCA_CPPFLAGS)
-devices_LDADD = $(LDADD) $(MPI_LIBS) -lopen-pal
+devices_LDADD = $(LDADD) -lopen-pal
 
 helpers = contention.h shapes.c shapes.h trials.c trials.h
 suites = absent_target.c active_target.c addressing.c alloc_mem.c atomicity.c backlog.c \

@@ -52,9 +52,14 @@ static void check_operation_refused(window_t *window, operation_t operation)
 static void check_each_buffer(window_t *window, call_t call, layout_t layout)
 {
     word_t host[2 * EXERCISE_WORDS] = {0};
-    const operation_t on_host = {call,  window->next,          0,    {layout.count, MPI_INT64_T},
-                                 host,  &host[EXERCISE_WORDS], host, layout,
-                                 layout};
+    const operation_t on_host = {.call = call,
+                                 .target = window->next,
+                                 .layout = {1, MPI_INT64_T},
+                                 .source = host,
+                                 .result = &host[EXERCISE_WORDS],
+                                 .compare = host,
+                                 .source_layout = layout,
+                                 .result_layout = layout};
     check_context("%s", call_traits[call].name);
     operation_t operation = on_host;
     operation.source = device;

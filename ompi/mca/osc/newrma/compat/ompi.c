@@ -5,12 +5,9 @@
 #include "ompi/runtime/mpiruntime.h"
 #include "opal/util/info_subscriber.h"
 
-#if OMPI_MAJOR_VERSION >= 5
-#include "ompi/instance/instance.h"
-#include "opal/mca/accelerator/accelerator.h"
-#include "opal/mca/accelerator/base/base.h"
-#elif OPAL_CUDA_SUPPORT
+#if OMPI_MAJOR_VERSION < 5 && OPAL_CUDA_SUPPORT
 #include "opal/datatype/opal_datatype_cuda.h"
+#pragma weak opal_cuda_check_bufs
 #endif
 
 #include <stdio.h>

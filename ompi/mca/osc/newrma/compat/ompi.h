@@ -17,6 +17,19 @@
 #include "base/compiler.h"
 #include "compat/release.h"
 
+/* A symbol that some release lacks must be weak, or there the plugin cannot load and say why it
+ * declines. contrib/try-foreign finds those that are missing here. */
+#if OMPI_MAJOR_VERSION >= 5
+#include "ompi/instance/instance.h"
+#include "opal/mca/accelerator/accelerator.h"
+#include "opal/mca/accelerator/base/base.h"
+#pragma weak ompi_instance_count
+#pragma weak opal_accelerator
+#pragma weak opal_accelerator_base_selected_component
+#else
+#pragma weak ompi_group_get_proc_ptr_raw
+#endif
+
 #if defined(OMPI_OSC_BASE_VERSION_4_0_0)
 #define NEWRMA_OSC_VERSION OMPI_OSC_BASE_VERSION_4_0_0
 typedef size_t newrma_count_t;
