@@ -8,7 +8,8 @@
 /* Open MPI 5.0 has sessions, although it claims only MPI 3.1. */
 #ifdef MPI_SESSION_NULL
 
-enum { ROUNDS = 4 };
+/* Each round leaves the used pages of its inbox, to which a late peer might still write. */
+enum { ROUNDS = 4, INBOX_BYTES = 16 << 10 };
 
 typedef struct {
     MPI_Session handle;
@@ -103,6 +104,7 @@ static bool window_outlives_another_session(void)
 static bool start_and_end_repeatedly(void)
 {
     bool passed = true;
+    thread_list_t threads = process_threads_since(NULL);
     long segment_bytes = process_usage().segment_bytes;
     for (int round = 0; round < ROUNDS; round++) {
         session_t session = session_open();
@@ -111,7 +113,10 @@ static bool start_and_end_repeatedly(void)
         if (round % 2 == job.rank % 2) {
             dawdle();
         }
-        CHECK(process_usage().segment_bytes <= segment_bytes, "round %d left segments", round);
+        long grown = process_usage().segment_bytes - segment_bytes;
+        CHECK(grown <= (round + 1L) * INBOX_BYTES, "by round %d, segments grew by %ld", round,
+              grown);
+        CHECK_EQUAL(0, process_threads_since(&threads).count);
     }
     session_t last = session_open();
     return session_close(&last) && passed;
