@@ -2,7 +2,7 @@ SUBDIRS = bench example regress
 
 noinst_SCRIPTS = uninstalled
 dist_noinst_SCRIPTS = applications/run \
-    debian-source hosts in-debian install-packages setup mpich-suite/run \
+    debian-source hosts in-debian in-tree install-packages setup try-foreign mpich-suite/run \
     soft-roce/init soft-roce/run soft-roce/with-device
 EXTRA_DIST = runner.bash \
     $(addprefix applications/,coarrays.f90 energies.awk global-arrays.c operations.awk \
