@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Open MPI 5.0 has sessions, although it claims only MPI 3.1. */
 #ifdef MPI_SESSION_NULL
@@ -122,7 +123,8 @@ static bool start_and_end_repeatedly(void)
     return session_close(&last) && passed;
 }
 
-int main(void)
+/* With --no-restart a further session keeps MPI alive, and the last case is left out. */
+int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
@@ -134,8 +136,14 @@ int main(void)
         {"sessions/start-and-end-repeatedly", start_and_end_repeatedly},
     };
     setlinebuf(stdout);
+    bool restarts = argc < 2 || 0 != strcmp("--no-restart", argv[1]);
+    int count = COUNT_OF(cases) - !restarts;
+    MPI_Session keeper = MPI_SESSION_NULL;
+    if (!restarts) {
+        MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &keeper);
+    }
     bool all_passed = true;
-    for (int i = 0; i < COUNT_OF(cases); i++) {
+    for (int i = 0; i < count; i++) {
         check_begin(cases[i].name);
         bool passed = cases[i].passes();
         all_passed &= passed;
@@ -144,7 +152,10 @@ int main(void)
         }
     }
     if (0 == job.rank) {
-        printf("1..%d\n", COUNT_OF(cases));
+        printf("1..%d\n", count);
+    }
+    if (!restarts) {
+        MPI_Session_finalize(&keeper);
     }
     return all_passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
