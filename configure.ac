@@ -26,6 +26,8 @@ AM_CONDITIONAL([HAVE_CALLGRIND], [test "$ac_cv_header_valgrind_callgrind_h" = ye
 
 dnl A new compiler's warnings stop developers, never users of a tarball.
 AC_SUBST([WARNING_CFLAGS], ["-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes"])
+dnl ThreadSanitizer ignores fences, which here order memory only for other processes and Open MPI.
+AS_CASE([$SANITIZER], [*thread*], [WARNING_CFLAGS="$WARNING_CFLAGS -Wno-tsan"])
 AS_IF([test -e "$srcdir/.git"], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 
 AC_CONFIG_FILES([

@@ -39,6 +39,21 @@ static void create(window_t *window, int unit, MPI_Info info)
     }
 }
 
+/* ThreadSanitizer cannot see that other processes order the accesses to a window's memory. It is
+ * told so for good, so the memory must not be used again. */
+static void excuse_from_race_checks(window_t *window)
+{
+#if defined(__SANITIZE_THREAD__)
+    void AnnotateBenignRaceSized(const char *, int, const volatile void *, size_t, const char *);
+    if (1 < window->size) {
+        AnnotateBenignRaceSized(__FILE__, __LINE__, window->base, window->bytes, "window memory");
+        window->owns_memory = false;
+    }
+#else
+    (void) window;
+#endif
+}
+
 window_t *window_open_with(const variant_t *variant, window_spec_t spec)
 {
     window_t *window = guarded_alloc(sizeof *window);
@@ -59,6 +74,7 @@ window_t *window_open_with(const variant_t *variant, window_spec_t spec)
     own->node = FLAVOR_SHARED == window->flavor ? 0 : job.node;
     own->private_memory = window->flavor & FLAVORS_MALLOC;
     create(window, own->unit, NULL == spec.info ? MPI_INFO_NULL : spec.info);
+    excuse_from_race_checks(window);
     window->counters = counters_open(window->win);
     if (dynamic) {
         MPI_Get_address(window->base, &own->address);

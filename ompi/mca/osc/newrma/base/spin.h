@@ -38,11 +38,6 @@ NEWRMA_INLINE void newrma_prefetch_to_write(const void *address)
 #endif
 }
 
-/* ThreadSanitizer ignores fences, which only order memory among processes here. */
-#if defined(__SANITIZE_THREAD__) && !defined(__clang__)
-#pragma GCC diagnostic ignored "-Wtsan"
-#endif
-
 /* Whether a thread that has seen another's store has thereby seen all its earlier ones, and loads
  * keep their order. Then a fence is needed only after a thread's own plain stores. */
 #if defined(__x86_64__)

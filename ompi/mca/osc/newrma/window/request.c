@@ -47,7 +47,7 @@ int newrma_requests_announce(newrma_request_t *finished)
     for (newrma_request_t *next; NULL != finished; finished = next, count++) {
         next = finished->next;
         /* Orders the data and the status before the completion, which only 6.0 does itself. */
-        opal_atomic_wmb();
+        atomic_thread_fence(memory_order_release);
         ompi_request_complete(&finished->super, true);
         drop(finished);
     }
