@@ -23,17 +23,29 @@ static int is_on_device(const void *address, int *device_id, uint64_t *flags)
 {
     *device_id = 0;
     *flags = 0;
-    return (uintptr_t) address - (uintptr_t) device < DEVICE_BYTES;
+    return NULL != device && (uintptr_t) address - (uintptr_t) device < DEVICE_BYTES;
+}
+
+static void name_accelerator(const char *name)
+{
+    mca_base_component_t *component = &opal_accelerator_base_selected_component.base_version;
+    snprintf(component->mca_component_name, sizeof component->mca_component_name, "%s", name);
 }
 
 static void install_stand_in(void)
 {
-    if (NULL == device) {
-        device = mmap(NULL, DEVICE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        REQUIRE(MAP_FAILED != device);
-        opal_accelerator.check_addr = is_on_device;
-        strcpy(opal_accelerator_base_selected_component.base_version.mca_component_name, "test");
-    }
+    device = mmap(NULL, DEVICE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(MAP_FAILED != device);
+    opal_accelerator.check_addr = is_on_device;
+    name_accelerator("stand-in");
+}
+
+/* Otherwise MPI_Finalize would tear down device state that was never set up. */
+static void remove_stand_in(void)
+{
+    name_accelerator("null");
+    munmap(device, DEVICE_BYTES);
+    device = NULL;
 }
 
 static void check_refusal(int expected_class, int code, bool explains)
@@ -98,6 +110,7 @@ static void buffers(const variant_t *variant)
     epoch_end(window);
     MPI_Type_free(&shifted);
     window_close(window);
+    remove_stand_in();
 }
 
 /* Only rank 0 has device memory, and every rank must fail. */
@@ -116,6 +129,7 @@ static void created_window(const variant_t *variant)
     check_refusal(MPI_ERR_WIN, code, has_device);
     MPI_Comm_free(&comm);
     exercise_new_window(variant);
+    remove_stand_in();
 }
 
 static void attached_memory(const variant_t *variant)
@@ -127,6 +141,7 @@ static void attached_memory(const variant_t *variant)
     check_refusal(MPI_ERR_RMA_ATTACH, MPI_Win_attach(window->win, device, DEVICE_BYTES), true);
     exercise(window);
     window_close(window);
+    remove_stand_in();
 }
 
 static const test_case_t cases[] = {
