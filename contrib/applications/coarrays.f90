@@ -20,7 +20,8 @@ program coarrays
     sync all
     call system_clock(finish)
     if (me == 1) then
-        print '(a, f9.4, a)', 'All results are right after ', dble(finish - start) / dble(rate), ' s'
+        print '(a, f9.4, a)', 'All results are right after ', &
+            dble(finish - start) / dble(rate), ' s'
     end if
 
 contains
