@@ -16,8 +16,8 @@ offload_SOURCES = main.c races.c registration.c verbs.c
 offload_LDADD = ../support/libsupport.la
 
 # A mutant is the component with one faulty file linked in ahead of the sound one.
-mutants = batches-as-they-come key-outlives-detach local-cpu-atomics put-before-grant \
-    unlock-without-flush unmaps-untold
+mutants = atomics-overtake batches-as-they-come key-outlives-detach local-cpu-atomics \
+    put-before-grant unlock-without-flush unmaps-untold
 component = ompi/mca/osc/newrma
 built = $(abs_top_builddir)/$(component)
 

@@ -119,6 +119,23 @@ static void near_and_far_origins_share_a_counter(const variant_t *variant)
     window_close(window);
 }
 
+static void reads_follow_the_sums_before_them(const variant_t *variant)
+{
+    enum { READS = 20, SUMS = 10 };
+    const word_t one = 1;
+    window_t *window = words_open(variant, 1);
+    epoch_begin(window, window->next);
+    for (word_t round = 1; round <= READS; round++) {
+        for (int i = 0; i < SUMS; i++) {
+            word_accumulate(window, window->next, 0, &one, MPI_SUM);
+        }
+        CHECK(round * SUMS == word_fetch(window, window->next, 0, 0, MPI_NO_OP),
+              "a read overtook a sum");
+    }
+    epoch_end(window);
+    window_close(window);
+}
+
 static void keys_end_with_their_attachment(const variant_t *variant)
 {
     window_t *window = words_open(variant, 1);
@@ -160,6 +177,8 @@ static const test_case_t cases[] = {
      .needs = NEEDS_NODES},
     {"near-and-far-origins-share-a-counter", near_and_far_origins_share_a_counter,
      .flavors = FLAVORS_BY_ROUTE, .syncs = SYNC_LOCK_ALL, .needs = NEEDS_NODES},
+    {"reads-follow-the-sums-before-them", reads_follow_the_sums_before_them, .syncs = SYNC_LOCK_ALL,
+     .needs = NEEDS_NODES},
     {"keys-end-with-their-attachment", keys_end_with_their_attachment, .flavors = FLAVORS_DYNAMIC,
      .syncs = SYNCS_ALL, .needs = NEEDS_NODES},
     {"sources-are-free-after-local-completion", sources_are_free_after_local_completion,

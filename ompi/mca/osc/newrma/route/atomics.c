@@ -1,5 +1,6 @@
 #include "route/atomics.h"
 
+#include "base/system.h"
 #include "compat/report.h"
 #include "route/native.h"
 #include "route/pending.h"
@@ -31,6 +32,12 @@ typedef struct {
     size_t count;
     element_t elements[AT_ONCE];
 } group_t;
+
+typedef struct {
+    newrma_completion_t done;
+    newrma_native_t *native;
+    value_t operand, result;
+} posted_t;
 
 static void on_atomic(newrma_completion_t *completion, bool succeeded)
 {
@@ -87,8 +94,54 @@ static void start(group_t *group, element_t *element)
                               &group->done);
 }
 
+static bool may_be_posted(newrma_action_t action, newrma_atomic_op_t *op)
+{
+    return !newrma_fetches(action) && has_own_atomic(action, op) && NEWRMA_ATOMIC_SWAP != *op;
+}
+
+static void on_posted(newrma_completion_t *completion, bool succeeded)
+{
+    posted_t *posted = NEWRMA_CONTAINER_OF(completion, posted_t, done);
+    newrma_native_end(posted->native, succeeded);
+    free(posted);
+}
+
+/* It fetches all the same, as the answer shows completion with no flush. */
+static void post(newrma_native_t *native, const group_t *group, newrma_atomic_op_t op)
+{
+    newrma_native_await_room(native);
+    native->posted =
+        0 == native->posted || group->action == native->posted ? group->action : UINT32_MAX;
+    for (const element_t *element = group->elements; element < group->elements + group->count;
+         element++) {
+        if (!element->is_done) {
+            posted_t *posted = newrma_allocated(malloc(sizeof *posted));
+            *posted = (posted_t){.done = {on_posted}, .native = native};
+            memcpy(posted->operand.bytes, element->operand, sizeof posted->operand);
+            newrma_native_begin(native);
+            newrma_engine.ucx->atomic(element->remote, op, group->size, posted->operand.bytes,
+                                      posted->result.bytes, &posted->done);
+        }
+    }
+}
+
+static void await_posted(newrma_native_t *native, newrma_action_t action)
+{
+    if (0 != native->posted && action != native->posted) {
+        uint64_t last = native->issued;
+        newrma_native_flush(native->peer, true);
+        /* Other threads may have posted more meanwhile. */
+        native->posted = last == native->issued ? 0 : native->posted;
+    }
+}
+
 static int update_by_ucx(newrma_peer_t *peer, group_t *group)
 {
+    newrma_atomic_op_t op;
+    if (may_be_posted(group->action, &op)) {
+        post(peer->native, group, op);
+        return MPI_SUCCESS;
+    }
     for (bool again = true; again && !group->has_failed;) {
         for (size_t i = 0; i < group->count; i++) {
             if (!group->elements[i].is_done) {
@@ -209,6 +262,7 @@ int newrma_atomics_issue(newrma_peer_t *peer, newrma_operation_t *operation,
     int error = is_all_for_host(peer, operation, &for_host);
     if (MPI_SUCCESS == error && !for_host) {
         peer->native->keyring.users++;
+        await_posted(peer->native, operation->action);
         error = issue_groups(peer, operation, host);
         peer->native->keyring.users--;
     }

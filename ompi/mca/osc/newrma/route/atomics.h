@@ -5,7 +5,8 @@
  * updated by UCX atomics from every origin, its own node included, and never by the executor. A
  * NIC's atomics and a CPU's do not exclude each other. Type and address alone decide.
  *
- * UCX promises no order, so an operation is complete when its call returns.
+ * UCX promises no order. So only updates that commute and fetch nothing are left in flight, and an
+ * operation of any other action waits for them first.
  */
 #ifndef NEWRMA_ROUTE_ATOMICS_H
 #define NEWRMA_ROUTE_ATOMICS_H

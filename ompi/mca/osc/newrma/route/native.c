@@ -29,7 +29,24 @@ static int failure_of(const newrma_native_t *native, bool succeeded)
                               native->peer->rank);
 }
 
-static void end_transfer(newrma_native_t *native, bool succeeded)
+void newrma_native_await_room(const newrma_native_t *native)
+{
+    for (unsigned turns = 0; native->in_flight >= MOST_IN_FLIGHT;) {
+        newrma_wait_turn_locked(&turns);
+    }
+}
+
+void newrma_native_begin(newrma_native_t *native)
+{
+    native->in_flight++;
+    native->keyring.users++;
+    native->issued++;
+    newrma_add_unfinished(native->peer, 1);
+    newrma_mark_pending(native->peer);
+    newrma_engine_rouse();
+}
+
+void newrma_native_end(newrma_native_t *native, bool succeeded)
 {
     if (!succeeded) {
         newrma_defer_error(native->peer, failure_of(native, succeeded));
@@ -41,14 +58,14 @@ static void end_transfer(newrma_native_t *native, bool succeeded)
 
 static void on_transfer(newrma_completion_t *completion, bool succeeded)
 {
-    end_transfer(NEWRMA_CONTAINER_OF(completion, newrma_native_t, transfer_done), succeeded);
+    newrma_native_end(NEWRMA_CONTAINER_OF(completion, newrma_native_t, transfer_done), succeeded);
 }
 
 static void on_requested_transfer(newrma_completion_t *completion, bool succeeded)
 {
     requested_t *requested = NEWRMA_CONTAINER_OF(completion, requested_t, done);
     newrma_request_finish(requested->request, failure_of(requested->native, succeeded));
-    end_transfer(requested->native, true);
+    newrma_native_end(requested->native, true);
     free(requested);
 }
 
@@ -118,20 +135,14 @@ bool newrma_native_issue(newrma_peer_t *peer, newrma_operation_t *operation, int
         return false;
     }
     newrma_native_t *native = newrma_native(peer);
-    for (unsigned turns = 0; native->in_flight >= MOST_IN_FLIGHT;) {
-        newrma_wait_turn_locked(&turns);
-    }
+    newrma_native_await_room(native);
     newrma_remote_t remote;
     *error =
         newrma_native_open(peer, (newrma_range_t){operation->target.at, operation->bytes}, &remote);
     if (MPI_SUCCESS != *error || NULL == remote.key) {
         return false;
     }
-    native->in_flight++;
-    native->keyring.users++;
-    native->issued++;
-    newrma_add_unfinished(peer, 1);
-    newrma_mark_pending(peer);
+    newrma_native_begin(native);
     newrma_completion_t *completion = completion_for(native, operation->request);
     if (newrma_fetches(operation->action)) {
         newrma_engine.ucx->get(remote, (void *) operation->result.at, operation->bytes, completion);
@@ -140,7 +151,6 @@ bool newrma_native_issue(newrma_peer_t *peer, newrma_operation_t *operation, int
         newrma_engine.ucx->put(remote, (const void *) operation->operand.at, operation->bytes,
                                completion);
     }
-    newrma_engine_rouse();
     return true;
 }
 

@@ -17,6 +17,7 @@ typedef struct newrma_native {
     newrma_keyring_t keyring;
     newrma_completion_t transfer_done, flush_done;
     size_t in_flight;
+    newrma_action_t posted; /* of the atomics among them, if any; all ones if they differ */
     /* Transfers, by number: the last, the last put, and the last that a flush covers or covered. */
     uint64_t issued, last_put, flushing, flushed;
 } newrma_native_t;
@@ -25,6 +26,12 @@ newrma_native_t *newrma_native(newrma_peer_t *peer);
 
 /* Waits for the grant of the peer's lock, and finds the range. Returns an MPI error class. */
 int newrma_native_open(newrma_peer_t *peer, newrma_range_t range, newrma_remote_t *remote);
+
+/* Whatever is left in flight: room is awaited before its key is looked up; then it begins, and
+ * ends. */
+void newrma_native_await_room(const newrma_native_t *native);
+void newrma_native_begin(newrma_native_t *native);
+void newrma_native_end(newrma_native_t *native, bool succeeded);
 
 /* Starts a put or get if it suits this route. Otherwise returns false, with the error, if any. */
 bool newrma_native_issue(newrma_peer_t *peer, newrma_operation_t *operation, int *error);

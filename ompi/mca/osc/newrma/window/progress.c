@@ -2,6 +2,7 @@
 
 #include "base/spin.h"
 #include "window/request.h"
+#include "window/settings.h"
 
 #include <sched.h>
 
@@ -72,7 +73,9 @@ void newrma_wait_turn_locked(unsigned *turns)
 
 int newrma_progress_in_passing(void)
 {
-    newrma_thread()->credit = NEWRMA_POLL_CREDIT;
+    /* With no progress thread, a program that sleeps between its polls would hardly ever serve. */
+    bool is_only_server = !newrma_settings.progress_thread && 0 != newrma_engine.users;
+    newrma_thread()->credit = is_only_server ? 0 : NEWRMA_POLL_CREDIT;
     opal_progress();
     return MPI_SUCCESS;
 }
