@@ -6,6 +6,9 @@
 
 enum { WORDS = 100, ATTEMPTS = 1000 };
 
+/* A ring takes that many words in a few short batches, so that both cores work at once. */
+enum { RING_BATCHES_FOR_WORDS = 4 };
+
 typedef void epoch_t(window_t *window);
 
 static unsigned long long messages_sent(const window_t *window)
@@ -14,22 +17,23 @@ static unsigned long long messages_sent(const window_t *window)
 }
 
 /* The progress thread sends early if the origin is descheduled, so the best attempt counts. */
-static void check_one_message(const variant_t *variant, epoch_t *operations)
+static void check_one_message(const variant_t *variant, epoch_t *operations, unsigned by_ring)
 {
     window_t *window = words_open(variant, 2 * WORDS);
-    unsigned long long messages = 0;
-    for (int i = 0; i < ATTEMPTS && 1 != messages; i++) {
+    unsigned allowed = ROUTE_RING == window_reach(window, window->next).plain ? by_ring : 1;
+    unsigned long long messages = allowed + 1;
+    for (int i = 0; i < ATTEMPTS && messages > allowed; i++) {
         unsigned long long sent = messages_sent(window);
         unsigned long long trips = counters_read(window->counters, "round_trips");
         MPI_Win_lock(MPI_LOCK_EXCLUSIVE, window->next, 0, window->win);
         operations(window);
         MPI_Win_unlock(window->next, window->win);
         messages = messages_sent(window) - sent;
-        if (1 == messages) {
+        if (messages <= allowed) {
             CHECK_EQUAL(1, counters_read(window->counters, "round_trips") - trips);
         }
     }
-    CHECK_EQUAL(1, messages);
+    CHECK(0 < messages && messages <= allowed, "%llu messages", messages);
     window_close(window);
 }
 
@@ -72,22 +76,22 @@ static void strided_put(window_t *window)
 
 static void locked_put(const variant_t *variant)
 {
-    check_one_message(variant, one_put);
+    check_one_message(variant, one_put, 1);
 }
 
 static void locked_fetch(const variant_t *variant)
 {
-    check_one_message(variant, one_fetch);
+    check_one_message(variant, one_fetch, 1);
 }
 
 static void small_operations(const variant_t *variant)
 {
-    check_one_message(variant, hundred_operations);
+    check_one_message(variant, hundred_operations, RING_BATCHES_FOR_WORDS);
 }
 
 static void strided_transfer(const variant_t *variant)
 {
-    check_one_message(variant, strided_put);
+    check_one_message(variant, strided_put, RING_BATCHES_FOR_WORDS);
 }
 
 static const test_case_t cases[] = {

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <valgrind/callgrind.h>
 
-enum { TARGET = 1, PROFILES = 8, MAPPED_CALLS = 1000, CALLS_IN_A_BATCH = 100, MAX_LABEL = 64 };
+enum { TARGET = 1, PROFILES = 8, MAPPED_CALLS = 1000, CALLS_IN_A_BATCH = 16, MAX_LABEL = 64 };
 
 typedef struct {
     const char *name;
