@@ -78,10 +78,11 @@ AS_IF([test -n "$pmix_library"], [
 ])
 
 AC_SUBST([MCA_CPPFLAGS], ["$MPI_CPPFLAGS $missing_headers"])
-dnl libopen-pal comes through this library. Its own soname changes with each release series, and
-dnl would keep a plugin from loading far enough to decline. From 6.0 on, libmpi is only a front end.
-AC_SUBST([MCA_LIBS], ["$MPI_LIBS"])
-AS_IF([test "${ompi_version%%.*}" -ge 6], [MCA_LIBS=$(echo "$MPI_LIBS" | sed 's/-lmpi\b/-lopen_mpi/')])
+dnl A plugin must not name libopen-pal, whose soname changes with each release series: in another
+dnl Open MPI it would fail to load, or bring a second one, before it could decline. Naming the file
+dnl keeps Libtool from adding it. From 6.0 on, libmpi is only a front end.
+AS_IF([test "${ompi_version%%.*}" -ge 6], [back_end=libopen_mpi.so], [back_end=libmpi.so])
+AC_SUBST([MCA_LIBS], ["$(echo "$MPI_LIBS" | sed -E "s/-l(open_)?mpi\b/-l:$back_end/g")"])
 NEWRMA_REQUIRE([for Open MPI's internal headers], [$MCA_CPPFLAGS], [$MCA_LIBS], [
 #include "ompi_config.h"
 #include "ompi/mca/osc/osc.h"
