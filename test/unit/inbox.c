@@ -55,7 +55,7 @@ static void compose(label_t label, newrma_message_t *message, char *body)
 static bool try_send(label_t label)
 {
     char body[NEWRMA_RING_MAX_BODY];
-    newrma_message_t message;
+    newrma_message_t message = {0};
     compose(label, &message, body);
     return newrma_outbox_try_send(&outboxes[label.sender], &message);
 }
@@ -125,7 +125,52 @@ static void test_sleeping_reader(void)
     close_all();
 }
 
+static newrma_outbox_t way_back;
+static char heard[8];
+
+static newrma_message_t *letter(char name)
+{
+    static newrma_message_t message = {.head_length = 1};
+    message.head[0] = name;
+    return &message;
+}
+
+/* Notes each letter, and answers a 'q' with an 'a'. */
+static void hear(const void *head, size_t head_length, const void *body, size_t body_length)
+{
+    (void) body;
+    REQUIRE(1 == head_length && 0 == body_length && strlen(heard) + 1 < sizeof heard);
+    if ('q' == *(const char *) head) {
+        REQUIRE(newrma_outbox_try_send(&way_back, letter('a')));
+    }
+    heard[strlen(heard)] = *(const char *) head;
+}
+
+static void test_express_line(void)
+{
+    newrma_inbox_reader_t own;
+    open_all();
+    REQUIRE(newrma_inbox_create(&own, 1));
+    REQUIRE(newrma_outbox_open(&way_back, newrma_arena_place(own.inbox, sizeof *own.inbox)));
+    for (const char *question = "qx"; '\0' != *question; question++) {
+        memset(heard, 0, sizeof heard);
+        REQUIRE(newrma_outbox_try_send(&outboxes[0], letter('1')));
+        REQUIRE(newrma_outbox_try_ask(&outboxes[0], own.inbox, letter(*question)));
+        REQUIRE(newrma_outbox_try_send(&outboxes[0], letter('2')));
+        CHECK(!newrma_outbox_poll_answer(&outboxes[0], hear), "vacant before it was read");
+        while (newrma_inbox_poll(reader.inbox, hear) > 0) {
+        }
+        CHECK(newrma_outbox_poll_answer(&outboxes[0], hear), "not vacant after it was read");
+        CHECK(0 == strcmp('q' == *question ? "1q2a" : "1x2", heard), "heard %s", heard);
+        CHECK_EQUAL(0, newrma_inbox_poll(own.inbox, hear));
+    }
+    newrma_outbox_close(&way_back);
+    newrma_inbox_destroy(&own);
+    close_all();
+}
+
 const unit_test_t inbox_tests[] = {
     {"inbox: a full ring refuses, wraps and loses nothing", test_full_ring},
     {"inbox: two senders keep their order, and wake the reader", test_sleeping_reader},
+    {"inbox: a question keeps its place, and its answer comes by the same line", test_express_line},
     {0}};

@@ -9,7 +9,7 @@
 #define RING_BATCH_BYTES ((size_t) 1 << 10)
 #define RING_LEAST_PIECE ((size_t) 2304)
 
-static LIST_HEAD(, newrma_endpoint) backlogged;
+static LIST_HEAD(, newrma_endpoint) backlogged, awaiting;
 
 static newrma_endpoint_t *create(size_t address_length, size_t max_body, size_t least_piece,
                                  size_t batch_bytes)
@@ -60,6 +60,25 @@ newrma_connection_t newrma_endpoint_connection(newrma_endpoint_t *endpoint)
     return NULL == endpoint->failure ? endpoint->connection : NULL;
 }
 
+NEWRMA_INLINE bool try_ask(newrma_endpoint_t *endpoint, const newrma_message_t *message)
+{
+    if (!message->is_question || endpoint->awaits_answer
+        || !newrma_outbox_try_ask(&endpoint->outbox, newrma_engine.own.inbox, message)) {
+        return false;
+    }
+    endpoint->awaits_answer = true;
+    LIST_INSERT_HEAD(&awaiting, endpoint, awaiting);
+    newrma_engine_add_chore();
+    return true;
+}
+
+static void stop_awaiting(newrma_endpoint_t *endpoint)
+{
+    endpoint->awaits_answer = false;
+    LIST_REMOVE(endpoint, awaiting);
+    newrma_engine_remove_chore();
+}
+
 static bool try_send(newrma_endpoint_t *endpoint, newrma_message_t *message)
 {
     if (NEWRMA_UNLIKELY(NULL != NEWRMA_PEEK(&endpoint->failure))) {
@@ -67,7 +86,8 @@ static bool try_send(newrma_endpoint_t *endpoint, newrma_message_t *message)
         return true;
     }
     if (newrma_endpoint_is_ring(endpoint)) {
-        bool sent = newrma_outbox_try_send(&endpoint->outbox, message);
+        bool sent =
+            try_ask(endpoint, message) || newrma_outbox_try_send(&endpoint->outbox, message);
         if (sent) {
             newrma_message_free(message);
         }
@@ -110,15 +130,22 @@ static int send_backlog(newrma_endpoint_t *endpoint)
     return sent;
 }
 
-int newrma_endpoints_send_backlogs(void)
+int newrma_endpoints_do_chores(void)
 {
-    int sent = 0;
+    int done = 0;
     newrma_endpoint_t *next = NULL;
+    for (newrma_endpoint_t *endpoint = LIST_FIRST(&awaiting); NULL != endpoint; endpoint = next) {
+        next = LIST_NEXT(endpoint, awaiting);
+        if (newrma_outbox_poll_answer(&endpoint->outbox, newrma_engine.handlers.receive)) {
+            stop_awaiting(endpoint);
+            done++;
+        }
+    }
     for (newrma_endpoint_t *endpoint = LIST_FIRST(&backlogged); NULL != endpoint; endpoint = next) {
         next = LIST_NEXT(endpoint, backlogged);
-        sent += send_backlog(endpoint);
+        done += send_backlog(endpoint);
     }
-    return sent;
+    return done;
 }
 
 static void on_disconnected(newrma_completion_t *completion, bool succeeded)
@@ -130,6 +157,9 @@ static void on_disconnected(newrma_completion_t *completion, bool succeeded)
 void newrma_endpoint_close(newrma_endpoint_t *endpoint)
 {
     endpoint->failure = "closed";
+    if (endpoint->awaits_answer) {
+        stop_awaiting(endpoint);
+    }
     if (!STAILQ_EMPTY(&endpoint->backlog)) {
         send_backlog(endpoint);
     }

@@ -13,6 +13,8 @@ typedef struct newrma_endpoint {
     const char *_Atomic failure; /* the cause, once nothing gets through any more */
     STAILQ_HEAD(, newrma_message) backlog;
     LIST_ENTRY(newrma_endpoint) backlogged;
+    bool awaits_answer; /* on its ring's express line */
+    LIST_ENTRY(newrma_endpoint) awaiting;
     char address[];
 } newrma_endpoint_t;
 
@@ -45,6 +47,7 @@ newrma_connection_t newrma_endpoint_connection(newrma_endpoint_t *endpoint);
 /* Takes the message over and never waits: what cannot leave now leaves in a later poll. */
 void newrma_endpoint_send(newrma_endpoint_t *endpoint, newrma_message_t *message);
 
-int newrma_endpoints_send_backlogs(void);
+/* Takes answers and sends backlogs. Returns how many. */
+int newrma_endpoints_do_chores(void);
 
 #endif

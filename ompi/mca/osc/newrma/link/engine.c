@@ -37,7 +37,7 @@ int newrma_engine_poll(void)
         newrma_engine.in_callback = false;
     }
     if (0 != newrma_engine.chores) {
-        events += newrma_endpoints_send_backlogs();
+        events += newrma_endpoints_do_chores();
         events += newrma_engine.handlers.do_chores();
         if (newrma_engine.has_new_failure) {
             newrma_engine.has_new_failure = false;

@@ -23,10 +23,23 @@ typedef struct {
     char head[];
 } frame_t;
 
+/* Stamps of the express line, besides a question's. */
+enum { VACANT, ANSWERED };
+
+/* The ring whose question is being handled, until it is answered. */
+static newrma_ring_t *answerable;
+
+NEWRMA_INLINE frame_t *express_of(newrma_ring_t *ring)
+{
+    return (frame_t *) (void *) ring->express;
+}
+
 /* A small body shares the first cache line, and a large one starts its own. */
 NEWRMA_INLINE size_t body_offset(size_t head_length, size_t body_length)
 {
-    return body_length < ALIGNED_BODY ? sizeof(frame_t) + head_length : NEWRMA_CACHE_LINE;
+    return body_length < ALIGNED_BODY
+               ? sizeof(frame_t) + newrma_round_up(head_length, sizeof(uint64_t))
+               : NEWRMA_CACHE_LINE;
 }
 
 NEWRMA_INLINE size_t frame_size(size_t head_length, size_t body_length)
@@ -121,36 +134,15 @@ NEWRMA_INLINE void copy_words(char *to, const char *from, size_t bytes)
     }
 }
 
-NEWRMA_INLINE void publish(newrma_outbox_t *outbox, frame_t *frame, size_t size)
+NEWRMA_INLINE void publish(frame_t *frame, uint64_t stamp)
 {
     /* Orders the frame's contents before its stamp. */
-    atomic_store_explicit(&frame->stamp, outbox->inbox->salt + outbox->written,
-                          memory_order_release);
-    outbox->written += size;
+    atomic_store_explicit(&frame->stamp, stamp, memory_order_release);
 }
 
-bool newrma_outbox_try_send(newrma_outbox_t *outbox, const newrma_message_t *message)
+NEWRMA_INLINE void deliver(const newrma_outbox_t *outbox, frame_t *frame,
+                           const newrma_message_t *message, uint64_t stamp)
 {
-    newrma_inbox_t *inbox = outbox->inbox;
-    if (NEWRMA_UNLIKELY(NULL == outbox->ring)) {
-        outbox->ring = &inbox->rings[inbox->in_use++];
-    }
-    size_t size = frame_size(message->head_length, message->body_length);
-    size_t skipped =
-        size > room_to_end(inbox, outbox->written) ? room_to_end(inbox, outbox->written) : 0;
-    uint64_t end = outbox->written + skipped + size;
-    if (end - outbox->consumed > inbox->ring_bytes) {
-        outbox->consumed = atomic_load_explicit(&outbox->ring->consumed, memory_order_acquire);
-        if (end - outbox->consumed > inbox->ring_bytes) {
-            return false;
-        }
-    }
-    frame_t *frame = frame_at(inbox, outbox->ring, outbox->written);
-    if (0 != skipped) {
-        frame->head_length = 0;
-        publish(outbox, frame, skipped);
-        frame = frame_at(inbox, outbox->ring, outbox->written);
-    }
     /* The body comes first, so that the polled line is taken from the reader only once. */
     char *body = (char *) frame + body_offset(message->head_length, message->body_length);
     if (message->has_buffer && message->body_length <= NEWRMA_CACHE_LINE) {
@@ -161,23 +153,123 @@ bool newrma_outbox_try_send(newrma_outbox_t *outbox, const newrma_message_t *mes
     copy_words(frame->head, message->head, message->head_length);
     frame->head_length = message->head_length;
     frame->body_length = message->body_length;
-    publish(outbox, frame, size);
+    publish(frame, stamp);
     /* Orders the frame before the look at the sleeper. */
     newrma_full_fence();
-    newrma_doorbell_ring(inbox, outbox->doorbell);
+    newrma_doorbell_ring(outbox->inbox, outbox->doorbell);
+}
+
+NEWRMA_INLINE newrma_ring_t *ring_of(newrma_outbox_t *outbox)
+{
+    if (NEWRMA_UNLIKELY(NULL == outbox->ring)) {
+        outbox->ring = &outbox->inbox->rings[outbox->inbox->in_use++];
+    }
+    return outbox->ring;
+}
+
+bool newrma_outbox_try_ask(newrma_outbox_t *outbox, const newrma_inbox_t *own,
+                           const newrma_message_t *message)
+{
+    if (frame_size(message->head_length, message->body_length) > NEWRMA_CACHE_LINE) {
+        return false;
+    }
+    newrma_ring_t *ring = ring_of(outbox);
+    if (NEWRMA_UNLIKELY(!outbox->has_asked)) {
+        outbox->has_asked = true;
+        ring->sender = own->salt;
+    }
+    deliver(outbox, express_of(ring), message, outbox->inbox->salt + outbox->written + 1);
     return true;
+}
+
+bool newrma_outbox_try_send(newrma_outbox_t *outbox, const newrma_message_t *message)
+{
+    newrma_inbox_t *inbox = outbox->inbox;
+    size_t size = frame_size(message->head_length, message->body_length);
+    if (NULL != answerable && inbox->salt == answerable->sender && NEWRMA_CACHE_LINE == size) {
+        deliver(outbox, express_of(answerable), message, ANSWERED);
+        answerable = NULL;
+        return true;
+    }
+    newrma_ring_t *ring = ring_of(outbox);
+    size_t room = room_to_end(inbox, outbox->written);
+    uint64_t end = outbox->written + (size > room ? room : 0) + size;
+    if (end - outbox->consumed > inbox->ring_bytes) {
+        outbox->consumed = atomic_load_explicit(&ring->consumed, memory_order_acquire);
+        if (end - outbox->consumed > inbox->ring_bytes) {
+            return false;
+        }
+    }
+    if (size > room) {
+        frame_t *filler = frame_at(inbox, ring, outbox->written);
+        filler->head_length = 0;
+        publish(filler, inbox->salt + outbox->written);
+    }
+    outbox->written = end;
+    deliver(outbox, frame_at(inbox, ring, end - size), message, inbox->salt + end - size);
+    return true;
+}
+
+/* From a copy, as the line may be written again before the handler returns. */
+NEWRMA_INLINE void receive_express(const frame_t *frame, newrma_receive_t *receive)
+{
+    char bytes[NEWRMA_CACHE_LINE - sizeof *frame];
+    size_t head_length = frame->head_length;
+    size_t body_length = frame->body_length;
+    memcpy(bytes, frame->head, sizeof bytes);
+    if (NEWRMA_CACHE_LINE == frame_size(head_length, body_length)) {
+        receive(bytes, head_length, bytes + body_offset(head_length, body_length) - sizeof *frame,
+                body_length);
+    }
+}
+
+bool newrma_outbox_poll_answer(newrma_outbox_t *outbox, newrma_receive_t *receive)
+{
+    const frame_t *express = express_of(outbox->ring);
+    uint64_t stamp = atomic_load_explicit(&express->stamp, memory_order_acquire);
+    if (ANSWERED == stamp) {
+        receive_express(express, receive);
+    }
+    return ANSWERED == stamp || VACANT == stamp;
+}
+
+NEWRMA_INLINE bool has_question(const newrma_inbox_t *inbox, newrma_ring_t *ring, uint64_t position)
+{
+    return inbox->salt + position + 1
+           == atomic_load_explicit(&express_of(ring)->stamp, memory_order_acquire);
+}
+
+NEWRMA_INLINE bool has_frame(const newrma_inbox_t *inbox, newrma_ring_t *ring, uint64_t position)
+{
+    return inbox->salt + position
+           == atomic_load_explicit(&frame_at(inbox, ring, position)->stamp, memory_order_acquire);
+}
+
+static void answer_question(newrma_ring_t *ring, newrma_receive_t *receive)
+{
+    answerable = ring;
+    receive_express(express_of(ring), receive);
+    if (NULL != answerable) {
+        answerable = NULL;
+        publish(express_of(ring), VACANT);
+    }
 }
 
 NEWRMA_INLINE int poll_ring(const newrma_inbox_t *inbox, newrma_ring_t *ring,
                             newrma_receive_t *receive)
 {
     uint64_t position = NEWRMA_PEEK(&ring->consumed);
-    int frames = 0;
-    for (; frames < FRAMES_PER_POLL; frames++) {
-        frame_t *frame = frame_at(inbox, ring, position);
-        if (inbox->salt + position != atomic_load_explicit(&frame->stamp, memory_order_acquire)) {
-            break;
+    for (int frames = 0; frames < FRAMES_PER_POLL; frames++) {
+        /* In this order: a question at this position was asked before the frame was sent. */
+        bool is_sent = has_frame(inbox, ring, position);
+        if (has_question(inbox, ring, position)) {
+            answer_question(ring, receive);
+            return frames + 1;
         }
+        if (!is_sent) {
+            return frames;
+        }
+        frame_t *frame = frame_at(inbox, ring, position);
         size_t head_length = frame->head_length;
         size_t body_length = frame->body_length;
         size_t size = frame_size(head_length, body_length);
@@ -190,22 +282,21 @@ NEWRMA_INLINE int poll_ring(const newrma_inbox_t *inbox, newrma_ring_t *ring,
         position += size;
         /* Orders our reads of the frame before the sender writes over it. */
         atomic_store_explicit(&ring->consumed, position, memory_order_release);
-        /* The sender's prefetcher has taken the next line. Whoever waits should not wait for that.
-         */
-        if (body_length < ALIGNED_BODY) {
+        /* The sender's prefetcher has the next line. Whoever waits should not wait for that. */
+        if (NEWRMA_CACHE_LINE == size) {
             __builtin_prefetch(frame_at(inbox, ring, position));
             return frames + 1;
         }
     }
-    return frames;
+    return FRAMES_PER_POLL;
 }
 
 bool newrma_inbox_has_mail(newrma_inbox_t *inbox)
 {
     for (uint32_t i = 0, rings = inbox->in_use; i < rings; i++) {
         uint64_t position = NEWRMA_PEEK(&inbox->rings[i].consumed);
-        if (inbox->salt + position
-            == NEWRMA_PEEK(&frame_at(inbox, &inbox->rings[i], position)->stamp)) {
+        if (has_frame(inbox, &inbox->rings[i], position)
+            || has_question(inbox, &inbox->rings[i], position)) {
             return true;
         }
     }

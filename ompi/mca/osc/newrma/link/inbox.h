@@ -5,6 +5,11 @@
  * position in an endless stream. No older byte looks like it, so the reader polls the very line
  * that carries the message, and nobody clears anything.
  *
+ * A small question and its answer share one more line, the express line, which then moves between
+ * the two cores half as often. It is the reader's from the question's stamp until it stores
+ * ANSWERED or VACANT there, and the sender's otherwise. The stamp names a position in the ring, at
+ * which the reader takes it, so it keeps its place in the order.
+ *
  * Doorbell invariant: the sleeper sets `asleep` and then looks for work; a sender makes work and
  * then looks at `asleep`. With a full fence in both, at least one sees the other.
  */
@@ -19,6 +24,8 @@
 
 typedef struct {
     _Alignas(NEWRMA_CACHE_LINE) _Atomic uint64_t consumed;
+    uint64_t sender; /* the salt of its own inbox, once it has asked a question */
+    _Alignas(2 * NEWRMA_CACHE_LINE) char express[NEWRMA_CACHE_LINE];
     _Alignas(2 * NEWRMA_CACHE_LINE) char frames[NEWRMA_RING_BYTES];
 } newrma_ring_t;
 
@@ -40,6 +47,7 @@ typedef struct {
     uint64_t written;
     uint64_t consumed; /* as last seen */
     int doorbell;
+    bool has_asked;
 } newrma_outbox_t;
 
 /* The receiving side of the own. */
@@ -58,6 +66,13 @@ void newrma_outbox_close(newrma_outbox_t *outbox);
 
 /* Copies a message into the ring. False if it has no room now. */
 bool newrma_outbox_try_send(newrma_outbox_t *outbox, const newrma_message_t *message);
+
+/* Sends a message by the express line, which must be vacant. False if it is too long. */
+bool newrma_outbox_try_ask(newrma_outbox_t *outbox, const newrma_inbox_t *own,
+                           const newrma_message_t *message);
+
+/* Hands over the answer, if any. Returns whether the express line is vacant again. */
+bool newrma_outbox_poll_answer(newrma_outbox_t *outbox, newrma_receive_t *receive);
 
 /* A hint, for which no lock is needed. */
 bool newrma_inbox_has_mail(newrma_inbox_t *inbox);

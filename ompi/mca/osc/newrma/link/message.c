@@ -33,6 +33,7 @@ newrma_message_t *newrma_message_new(bool with_buffer)
                                     ? pools[with_buffer].spare[--pools[with_buffer].count]
                                     : allocate(with_buffer);
     message->unsent = NULL;
+    message->is_question = false;
     message->body_length = 0;
     return message;
 }

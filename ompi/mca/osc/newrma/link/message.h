@@ -22,6 +22,7 @@ typedef struct newrma_message {
     uint32_t head_length;
     uint32_t body_length;
     bool has_buffer;
+    bool is_question; /* its receiver is likely to answer at once */
     _Alignas(8) char head[NEWRMA_MAX_HEAD];
     _Alignas(NEWRMA_CACHE_LINE) char buffer[]; /* NEWRMA_BUFFER_BYTES, if it has one */
 } newrma_message_t;
