@@ -62,7 +62,8 @@ def _add_job(parser: argparse.ArgumentParser) -> None:
     add("--mpi", action="append", default=[], metavar="[NAME=]PREFIX",
         help="another installation of Open MPI or MPICH")
     add("--hostfile", type=Path, metavar="FILE", help="run on these hosts")
-    add("-n", "--ranks", type=_above(1, int), metavar="N", help="on the node or the hostfile (2)")
+    add("-n", "--ranks", type=_above(1, int), metavar="N",
+        help="on the node (2), or on the hostfile (one a host)")
     add("--cache", type=Path, default=cache, metavar="DIR",
         help="for the compiled programs; every host must see it")
 

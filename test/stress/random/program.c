@@ -10,19 +10,21 @@ enum { SITE_ATTEMPTS = 4, MAX_PRODUCTS = 4, USUAL_STEPS = 24, STORM_STEPS = 1500
 /* Sizes in bytes at which the component changes its way. */
 static const int thresholds[] = {
     8,         /* a word */
-    32,        /* the longest inline copy, and the longest block that is gathered */
+    32,        /* the longest inline copy */
     208,       /* the longest record that is written whole */
     256,       /* ring frames are aligned; 64 four-byte network atomics go at once */
     512,       /* and 64 of eight bytes */
-    2 * KIB,   /* the gather buffer */
-    4 * KIB,   /* a batch in a ring; a get that is answered in place */
+    KIB,       /* a batch in a ring */
+    2304,      /* the least piece in a ring */
+    4 * KIB,   /* a get that is answered in place */
     8 * KIB,   /* a segment of UCX's TCP transport */
     16 * KIB,  /* a native transfer is worth a round trip */
     32 * KIB,  /* a ring's longest message */
     63 * KIB,  /* a batch through UCX */
     64 * KIB,  /* a stripe of the gate */
     128 * KIB, /* a piece of a large copy */
-    256 * KIB, /* a whole ring; a large copy; the largest slab */
+    256 * KIB, /* a large copy; the largest slab */
+    512 * KIB, /* a whole ring */
     MIB,       /* an acknowledgement is asked for; all stripes */
     4 * MIB,   /* a channel's credit */
 };

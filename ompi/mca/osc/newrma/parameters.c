@@ -49,7 +49,8 @@ static const struct {
     {"atomics", MCA_BASE_VAR_TYPE_INT, &newrma_settings.atomics, atomic_choices,
      "Who updates aligned 4- and 8-byte elements in a window that spans nodes. ucx: UCX atomics; "
      "host: the target's CPU; auto: ucx if every rank has RDMA hardware, and the window has the "
-     "acc_single_intrinsic key or at most 64 bytes a rank. A window follows its rank 0"},
+     "acc_single_intrinsic key, or is not dynamic and has at most 64 bytes a rank. A window "
+     "follows its rank 0"},
     {"progress_thread", MCA_BASE_VAR_TYPE_INT, &newrma_settings.progress_thread, switch_choices,
      "Whether a thread serves other ranks' operations while this one computes. It starts only if "
      "some window's memory cannot be mapped by all its ranks"},

@@ -17,6 +17,7 @@ static bool claim_to_write(newrma_lock_t *lock, newrma_claim_t *claim)
     }
     while (newrma_lock_serving(word) == claim->ticket && 0 == (word & NEWRMA_LOCK_FIELD)) {
         if (atomic_compare_exchange_weak(&lock->word, &word, word | NEWRMA_LOCK_HELD)) {
+            NEWRMA_POKE(&lock->blocked_since, 0);
             return true;
         }
     }

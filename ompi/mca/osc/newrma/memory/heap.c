@@ -204,10 +204,14 @@ static void zero(char *block, size_t bytes)
     newrma_place_t place = newrma_arena_place(block, bytes);
     off_t start = (off_t) place.offset;
     off_t end = start + (off_t) bytes;
-    for (off_t data = start; (data = lseek(place.fd, data, SEEK_DATA)) >= 0 && data < end;) {
-        size_t piece = newrma_min((size_t) (end - data), WORTH_ASKING / 8);
-        memset(block + (data - start), 0, piece);
-        data += (off_t) piece;
+    for (off_t at = start; at < end;) {
+        /* ENXIO says that only holes follow. After any other failure, all may be data. */
+        off_t data = lseek(place.fd, at, SEEK_DATA);
+        data = data >= 0 ? data : ENXIO == errno ? end : at;
+        at = data + (off_t) (WORTH_ASKING / 8);
+        if (data < end) {
+            memset(block + (data - start), 0, (size_t) ((at < end ? at : end) - data));
+        }
     }
 }
 
