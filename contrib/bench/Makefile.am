@@ -53,11 +53,12 @@ dist_man_MANS = newrma-bench.1
 check_PROGRAMS = faulty-measure
 faulty_measure_SOURCES = $(newrma_measure_SOURCES) tests/faults.c
 
-TESTS = tests/test_analysis.py tests/test_inputs.py tests/test_jobs.py tests/test_programs.py
+test_scripts = tests/test_analysis.py tests/test_inputs.py tests/test_jobs.py tests/test_programs.py
+TESTS = $(test_scripts)
 TEST_EXTENSIONS = .py
 AM_TESTS_ENVIRONMENT = export PYTHONPATH=$(srcdir) MPIRUN=$(MPIRUN);
 # unittest takes a module's name, where Automake gives a path.
 PY_LOG_COMPILER = sh -c '/usr/bin/python3 -B -m unittest -v "tests.$$(basename "$$0" .py)"'
 
 CLEANFILES = $(noinst_SCRIPTS) $(bin_SCRIPTS)
-EXTRA_DIST = newrma-bench.in $(TESTS) tests/__init__.py tests/samples.py tests/version-1.json
+EXTRA_DIST = newrma-bench.in $(test_scripts) tests/__init__.py tests/samples.py tests/version-1.json

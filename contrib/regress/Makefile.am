@@ -45,4 +45,4 @@ clean-local:
 	rm -rf planted
 
 CLEANFILES = $(noinst_SCRIPTS) $(bin_SCRIPTS)
-EXTRA_DIST = newrma-regress.in $(TESTS) tests/plant.c tests/planted
+EXTRA_DIST = newrma-regress.in tests/test_regress.py tests/plant.c tests/planted
