@@ -7,8 +7,9 @@ if HAVE_CALLGRIND
 check_PROGRAMS += paths
 endif
 
-TESTS = instructions.test messages.test
+test_scripts = instructions.test messages.test
+TESTS = $(test_scripts)
 TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/config/generated/tap-driver.sh
 AM_TESTS_ENVIRONMENT = export CC='$(CC)' CFLAGS='$(CFLAGS)';
-EXTRA_DIST = $(TESTS) bounds judge.awk
+EXTRA_DIST = $(test_scripts) bounds judge.awk
 CLEANFILES = callgrind.out*
