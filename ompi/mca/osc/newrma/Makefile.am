@@ -16,8 +16,8 @@ core_sources = \
     link/endpoint.c link/endpoint.h link/engine.c link/engine.h link/helper.c link/helper.h \
     link/inbox.c link/inbox.h link/message.c link/message.h link/ucx.h \
     exec/action.h exec/copy.c exec/copy.h exec/cursor.c exec/cursor.h exec/execute.c exec/execute.h \
-    exec/gate.c exec/gate.h exec/kernels.c exec/layout.c exec/layout.h exec/lock.c exec/lock.h \
-    exec/span.c exec/span.h exec/word.h \
+    exec/gate.c exec/gate.h exec/index.h exec/kernels.c exec/layout.c exec/layout.h \
+    exec/lock.c exec/lock.h exec/span.c exec/span.h exec/word.h \
     memory/arena.c memory/arena.h memory/heap.c memory/heap.h \
     compat/ompi.c compat/ompi.h compat/release.h compat/report.c compat/report.h \
     base/compiler.h base/spin.h base/system.c base/system.h

@@ -1,12 +1,11 @@
 #include "exec/layout.h"
 
 #include "base/system.h"
+#include "exec/index.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* An index pays while an average span has no more units than this. */
-#define UNITS_PER_SPAN 24
 #define GROWTH 4
 
 static bool has_inline_spans(const newrma_layout_t *layout)
@@ -96,65 +95,16 @@ void newrma_layout_append_repeated(newrma_layout_t *layout, const newrma_layout_
     }
 }
 
-static size_t common_divisor(size_t a, size_t b)
+NEWRMA_INLINE newrma_span_t read_span(const void *spans, size_t number)
 {
-    while (0 != b) {
-        size_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
-/* Writes each unit's distance from the first. False if one is too far for an index. */
-static bool fill_index(const newrma_layout_t *layout, size_t unit, newrma_index_t *index)
-{
-    for (size_t i = 0; i < layout->span_count; i++) {
-        const newrma_span_t *span = &layout->spans[i];
-        for (size_t block = 0; block < span->count; block++) {
-            uintptr_t start = newrma_span_block(span, block) - layout->spans[0].start;
-            for (size_t within = 0; within < span->length; within += unit) {
-                ptrdiff_t distance = (ptrdiff_t) (start + within);
-                if (distance != (int32_t) distance) {
-                    return false;
-                }
-                *index++ = (int32_t) distance;
-            }
-        }
-    }
-    return true;
+    return ((const newrma_span_t *) spans)[number];
 }
 
 void newrma_layout_index(newrma_layout_t *layout)
 {
-    if (has_inline_spans(layout)) {
-        return;
+    if (layout->span_count > NEWRMA_INLINE_SPANS) {
+        newrma_layout_index_spans(layout, read_span, layout->spans, layout->span_count);
     }
-    size_t unit = layout->spans[0].length;
-    size_t bytes = 0;
-    for (size_t i = 0; i < layout->span_count; i++) {
-        if (0 != (unit & (unit - 1)) || 0 != (layout->spans[i].length & (unit - 1))) {
-            unit = common_divisor(layout->spans[i].length, unit);
-        }
-        bytes += newrma_span_bytes(&layout->spans[i]);
-    }
-    size_t units = bytes / unit;
-    if (0 == units || units > UNITS_PER_SPAN * layout->span_count) {
-        return;
-    }
-    /* One allocation holds the span and its index, so that it is freed like any other. */
-    newrma_span_t *indexed = malloc(sizeof *indexed + units * sizeof(newrma_index_t));
-    if (NULL == indexed || !fill_index(layout, unit, (newrma_index_t *) (indexed + 1))) {
-        free(indexed);
-        return;
-    }
-    *indexed = (newrma_span_t){.start = layout->spans[0].start,
-                               .length = unit,
-                               .count = units,
-                               .index = (newrma_index_t *) (indexed + 1)};
-    free(layout->spans);
-    layout->spans = indexed;
-    layout->span_count = layout->capacity = 1;
 }
 
 newrma_layout_t *newrma_layout_adopt(const newrma_layout_t *layout)

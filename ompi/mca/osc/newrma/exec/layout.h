@@ -42,7 +42,7 @@ bool newrma_layout_fold(newrma_layout_t *layout, size_t times, ptrdiff_t stride)
 void newrma_layout_append_repeated(newrma_layout_t *layout, const newrma_layout_t *body,
                                    size_t times, ptrdiff_t stride);
 
-/* Turns many small, irregular blocks into one indexed span, which copies without branches. */
+/* Gives a layout of many spans an index instead, if that pays. */
 void newrma_layout_index(newrma_layout_t *layout);
 
 /* A counted reference. A layout on the stack is copied, and must have only inline spans. */

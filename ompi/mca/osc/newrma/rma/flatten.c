@@ -3,6 +3,7 @@
 #include "rma/flatten.h"
 
 #include "exec/cursor.h"
+#include "exec/index.h"
 #include "window/thread.h"
 
 #include "ompi/attribute/attribute.h"
@@ -15,17 +16,22 @@ static int keyval = MPI_KEYVAL_INVALID;
 /* A new type may get a freed one's address, so each free outdates what threads remember. */
 static _Atomic uint64_t generation;
 
+NEWRMA_INLINE newrma_span_t read_entry(const void *entries, size_t number)
+{
+    const ddt_elem_desc_t *element = &((const dt_elem_desc_t *) entries)[number].elem;
+    size_t length = element->blocklen * opal_datatype_basicDatatypes[element->common.type]->size;
+    return (newrma_span_t){(uintptr_t) element->disp, length, element->count, element->extent,
+                           NULL};
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the type's own nesting */
 static void add_entries(newrma_layout_t *layout, const dt_elem_desc_t *entries, size_t count,
                         bool is_alone)
 {
     for (size_t i = 0; i < count; i++) {
-        const ddt_elem_desc_t *element = &entries[i].elem;
-        if (OPAL_DATATYPE_LOOP != element->common.type) {
-            size_t length =
-                element->blocklen * opal_datatype_basicDatatypes[element->common.type]->size;
-            newrma_layout_append(layout, (uintptr_t) element->disp, length, element->count,
-                                 element->extent);
+        if (OPAL_DATATYPE_LOOP != entries[i].elem.common.type) {
+            newrma_span_t span = read_entry(entries, i);
+            newrma_layout_append(layout, span.start, span.length, span.count, span.stride);
             continue;
         }
         const ddt_loop_desc_t *loop = &entries[i].loop;
@@ -43,6 +49,16 @@ static void add_entries(newrma_layout_t *layout, const dt_elem_desc_t *entries, 
         newrma_layout_release(&body);
         i += loop->items;
     }
+}
+
+static bool has_loop(const dt_type_desc_t *description)
+{
+    size_t entry = 0;
+    while (entry < description->used
+           && OPAL_DATATYPE_LOOP != description->desc[entry].elem.common.type) {
+        entry++;
+    }
+    return entry < description->used;
 }
 
 static int on_type_free(MPI_Datatype type, int key, void *layout, void *state)
@@ -103,7 +119,12 @@ newrma_layout_t *newrma_flatten(ompi_datatype_t *type, newrma_layout_t *scratch)
         const dt_type_desc_t *description =
             NULL == type->super.opt_desc.desc ? &type->super.desc : &type->super.opt_desc;
         newrma_layout_init(scratch, type->super.ub - type->super.lb);
-        add_entries(scratch, description->desc, description->used, true);
+        /* Many entries and no loop: an irregular type, whose index needs no spans first. */
+        if (description->used <= NEWRMA_INLINE_SPANS || has_loop(description)
+            || !newrma_layout_index_spans(scratch, read_entry, description->desc,
+                                          description->used)) {
+            add_entries(scratch, description->desc, description->used, true);
+        }
         if (scratch->out_of_memory) {
             newrma_layout_release(scratch);
             return NULL;
