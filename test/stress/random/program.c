@@ -15,8 +15,8 @@ static const int thresholds[] = {
     256,       /* ring frames are aligned; 64 four-byte network atomics go at once */
     512,       /* and 64 of eight bytes */
     KIB,       /* a batch in a ring */
-    2304,      /* the least piece in a ring */
     4 * KIB,   /* a get that is answered in place */
+    5 * KIB,   /* the least piece in a ring */
     8 * KIB,   /* a segment of UCX's TCP transport */
     16 * KIB,  /* a native transfer is worth a round trip */
     32 * KIB,  /* a ring's longest message */

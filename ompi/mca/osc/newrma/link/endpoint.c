@@ -7,7 +7,7 @@
 
 /* A ring has next to no cost for each message, so small batches let both cores work at once. */
 #define RING_BATCH_BYTES ((size_t) 1 << 10)
-#define RING_LEAST_PIECE ((size_t) 2304)
+#define RING_LEAST_PIECE ((size_t) 5 << 10)
 
 static LIST_HEAD(, newrma_endpoint) backlogged, awaiting;
 

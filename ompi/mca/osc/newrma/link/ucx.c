@@ -76,13 +76,28 @@ static bool has_hardware_rma(void)
     return found;
 }
 
-static ucs_status_t create_worker(void)
+static ucs_status_t create_context(void)
 {
     ucp_params_t context = {
         .field_mask = UCP_PARAM_FIELD_FEATURES,
         .features = UCP_FEATURE_AM | UCP_FEATURE_RMA | UCP_FEATURE_AMO32 | UCP_FEATURE_AMO64
                     | UCP_FEATURE_WAKEUP,
     };
+    ucp_config_t *config = NULL;
+    ucs_status_t status = ucp_config_read(NULL, NULL, &config);
+    if (UCS_OK != status) {
+        return status;
+    }
+    /* UCX's newer protocols, the default since 1.16, have no atomics on a connection that reports
+     * its failure: they fail, or spin for ever. */
+    status = ucp_config_modify(config, "PROTO_ENABLE", "n");
+    status = UCS_OK == status ? ucp_init(&context, config, &ucx.context) : status;
+    ucp_config_release(config);
+    return status;
+}
+
+static ucs_status_t create_worker(void)
+{
     ucp_worker_params_t worker = {
         .field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
         .thread_mode = UCS_THREAD_MODE_SERIALIZED,
@@ -94,7 +109,7 @@ static ucs_status_t create_worker(void)
         .flags = UCP_AM_FLAG_WHOLE_MSG,
         .cb = on_message,
     };
-    ucs_status_t status = ucp_init(&context, NULL, &ucx.context);
+    ucs_status_t status = create_context();
     if (UCS_OK == status) {
         status = ucp_worker_create(ucx.context, &worker, &ucx.worker);
     }

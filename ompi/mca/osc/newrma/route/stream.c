@@ -116,7 +116,7 @@ static size_t borrowable(const newrma_channel_t *channel, const newrma_operation
     }
     size_t run =
         newrma_cursor_run(&operation->operand, newrma_cursor_run(&operation->target, left));
-    return run <= endpoint->least_piece
+    return run <= endpoint->batch_bytes
                ? 0
                : whole_elements(operation, newrma_endpoint_piece(endpoint, operation->bytes), run);
 }
