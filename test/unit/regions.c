@@ -4,6 +4,7 @@
 #include "window/regions.h"
 
 #include <errno.h>
+#include <string.h>
 
 enum { BASE = 4096, SPACE = 4000, LONGEST = 40, STEPS = 40000, MANY = 100000 };
 
@@ -76,6 +77,31 @@ static void test_random(void)
     newrma_regions_destroy(&regions);
 }
 
+/* Enough to fill several levels, in an order that empties nodes all over the tree. */
+static void test_fill_and_drain(void)
+{
+    enum { COPRIME = 2311, CYCLES = 4 };
+    start_over();
+    memset(owner, 0, sizeof owner);
+    uint32_t used = 0;
+    for (int cycle = 0; cycle < CYCLES; cycle++) {
+        for (size_t i = 0; i < 2 * SPACE; i++) {
+            uintptr_t start = BASE + (SPACE - 1 - i % SPACE) * (i < SPACE ? COPRIME : 1) % SPACE;
+            check_context("cycle %d, step %zu", cycle, i);
+            if (i < SPACE) {
+                try_attach(start, 1);
+            } else {
+                try_detach(0 == cycle % 2 ? start : BASE + i * COPRIME % SPACE);
+            }
+            look_up(start);
+            look_up(BASE + unit_below(SPACE));
+        }
+        used = 0 == cycle ? regions.used : used;
+    }
+    CHECK_EQUAL(used, regions.used);
+    newrma_regions_destroy(&regions);
+}
+
 static void test_empty(void)
 {
     start_over();
@@ -130,6 +156,7 @@ static void test_reader(void)
 
 const unit_test_t region_tests[] = {
     {"regions: random attaches, detaches and look-ups", test_random},
+    {"regions: filling and draining reuses the nodes", test_fill_and_drain},
     {"regions: empty ones are counted, and go first", test_empty},
     {"regions: a reader with no lock, while 100,000 are attached in order", test_reader},
     {0}};

@@ -1,4 +1,8 @@
-/* The tree is a treap whose priorities are hashes of the addresses, so its shape needs no state. */
+/*
+ * The tree is a B+ tree, so that a search among millions of regions misses the cache only twice.
+ * An inner node has the lowest start under each child. A node is freed when empty, and never
+ * merged.
+ */
 #include "window/regions.h"
 
 #include "base/spin.h"
@@ -10,13 +14,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FIRST_CAPACITY 16
+#define FAN 16
+#define ROOT 0
+#define FIRST_CAPACITY 4
 /* Far beyond any real depth. It stops a reader that a change has sent round in circles. */
-#define DEEPEST 256
+#define DEEPEST 64
+
+typedef union {
+    uint32_t child; /* in a free node, the next free one */
+    struct {
+        size_t size;
+        newrma_place_t place;
+    };
+} item_t;
 
 typedef struct newrma_region_node {
-    newrma_region_t region;
-    uint32_t children[2];
+    uint32_t count;  /* below FAN between changes */
+    uint32_t height; /* 0: the items are regions */
+    uintptr_t starts[FAN];
+    item_t items[FAN];
 } node_t;
 
 typedef struct {
@@ -36,25 +52,40 @@ void newrma_regions_destroy(newrma_regions_t *regions)
     tdestroy(regions->empty, free);
 }
 
-/* Any region that overlaps [start, last]. Safe on nodes that are changing. */
-static bool search(const volatile node_t *nodes, uint32_t capacity, uint32_t at, uintptr_t start,
-                   uintptr_t last, newrma_region_t *found)
+/* How many of a node's items start at or before the address. */
+NEWRMA_INLINE unsigned count_up_to(const volatile node_t *node, uintptr_t address)
 {
-    for (unsigned depth = 0; 0 != at && at < capacity && depth < DEEPEST; depth++) {
-        uintptr_t its_start = nodes[at].region.start;
-        if (last >= its_start && start < its_start + nodes[at].region.size) {
-            *found = nodes[at].region;
-            return true;
+    unsigned count = 0;
+    for (size_t i = 0, end = newrma_min(node->count, FAN); i < end; i++) {
+        count += node->starts[i] <= address;
+    }
+    return count;
+}
+
+/* The last region that overlaps [start, last]. Safe on nodes that are changing. */
+NEWRMA_INLINE bool search(const volatile node_t *nodes, uint32_t capacity, uintptr_t start,
+                          uintptr_t last, newrma_region_t *found)
+{
+    for (uint32_t at = ROOT, depth = 0; at < capacity && depth < DEEPEST; depth++) {
+        const volatile node_t *node = &nodes[at];
+        unsigned count = count_up_to(node, last);
+        if (0 == count) {
+            return false;
         }
-        at = nodes[at].children[start > its_start];
+        const volatile item_t *item = &node->items[count - 1];
+        if (0 == node->height) {
+            *found = (newrma_region_t){node->starts[count - 1], item->size, item->place};
+            return start < found->start + found->size;
+        }
+        at = item->child;
     }
     return false;
 }
 
-static bool find_overlap(const newrma_regions_t *regions, uintptr_t start, uintptr_t last,
-                         newrma_region_t *found)
+NEWRMA_INLINE bool find_overlap(const newrma_regions_t *regions, uintptr_t start, uintptr_t last,
+                                newrma_region_t *found)
 {
-    return search(regions->nodes, regions->used, regions->directory->root, start, last, found);
+    return search(regions->nodes, regions->directory->capacity, start, last, found);
 }
 
 bool newrma_regions_find(const newrma_regions_t *regions, uintptr_t address,
@@ -107,8 +138,7 @@ bool newrma_directory_find(const newrma_directory_t *directory, uintptr_t addres
             continue;
         }
         const node_t *nodes = newrma_place_is_shared(place) ? newrma_arena_map(place) : NULL;
-        bool found =
-            NULL != nodes && search(nodes, capacity, changing->root, address, address, region);
+        bool found = NULL != nodes && search(nodes, capacity, address, address, region);
         atomic_thread_fence(memory_order_acquire);
         if (*version == NEWRMA_PEEK(&directory->version)) {
             return found;
@@ -124,7 +154,7 @@ NEWRMA_INLINE void step_version(newrma_regions_t *regions)
     atomic_thread_fence(memory_order_release);
 }
 
-static bool grow(newrma_regions_t *regions)
+static NEWRMA_COLD bool grow(newrma_regions_t *regions)
 {
     newrma_directory_t *directory = regions->directory;
     size_t capacity = newrma_max(2 * (size_t) directory->capacity, FIRST_CAPACITY);
@@ -133,7 +163,9 @@ static bool grow(newrma_regions_t *regions)
     if (NULL == nodes) {
         return false;
     }
-    if (NULL != regions->nodes) {
+    if (NULL == regions->nodes) {
+        nodes[ROOT].count = nodes[ROOT].height = 0;
+    } else {
         memcpy(nodes, regions->nodes, regions->used * sizeof *nodes);
     }
     newrma_heap_free(regions->nodes);
@@ -143,50 +175,108 @@ static bool grow(newrma_regions_t *regions)
     return true;
 }
 
-static uint32_t take_node(newrma_regions_t *regions)
+/* An insertion may split a node on each level, and add a level. */
+static bool make_room(newrma_regions_t *regions)
 {
-    uint32_t node = regions->free_list;
-    if (0 != node) {
-        regions->free_list = regions->nodes[node].children[0];
-        return node;
-    }
-    return regions->used < regions->directory->capacity || grow(regions) ? regions->used++ : 0;
+    return (NULL != regions->nodes
+            && regions->directory->capacity - regions->used >= regions->nodes[ROOT].height + 2)
+           || grow(regions);
 }
 
-static uint64_t priority(const node_t *node)
+/* Copies a node's items from `first` on into a new node. */
+static uint32_t copy_from(newrma_regions_t *regions, const node_t *node, unsigned first)
 {
-    return newrma_scramble(node->region.start);
+    uint32_t at = ROOT == regions->free_list ? regions->used++ : regions->free_list;
+    node_t *copy = &regions->nodes[at];
+    regions->free_list = at == regions->free_list ? copy->items[0].child : ROOT;
+    copy->count = node->count - first;
+    copy->height = node->height;
+    memcpy(copy->starts, &node->starts[first], copy->count * sizeof *node->starts);
+    memcpy(copy->items, &node->items[first], copy->count * sizeof *node->items);
+    return at;
 }
 
-static void insert(node_t *nodes, uint32_t *link, uint32_t node)
+NEWRMA_INLINE void put_item(node_t *node, unsigned position, uintptr_t start, item_t item)
 {
-    uintptr_t start = nodes[node].region.start;
-    while (0 != *link && priority(&nodes[*link]) > priority(&nodes[node])) {
-        link = &nodes[*link].children[start > nodes[*link].region.start];
+    for (unsigned i = node->count++; i > position; i--) {
+        node->starts[i] = node->starts[i - 1];
+        node->items[i] = node->items[i - 1];
     }
-    /* The subtree that it displaces is split into its two children. */
-    uint32_t *ends[2] = {&nodes[node].children[0], &nodes[node].children[1]};
-    for (uint32_t at = *link; 0 != at;) {
-        bool above = nodes[at].region.start > start;
-        *ends[above] = at;
-        ends[above] = &nodes[at].children[!above];
-        at = *ends[above];
-    }
-    *ends[0] = *ends[1] = 0;
-    *link = node;
+    node->starts[position] = start;
+    node->items[position] = item;
 }
 
-/* Puts the merger of a node's children in its place. */
-static void unlink_node(node_t *nodes, uint32_t *link)
+NEWRMA_INLINE void drop_item(node_t *node, unsigned position)
 {
-    uint32_t sides[2] = {nodes[*link].children[0], nodes[*link].children[1]};
-    while (0 != sides[0] && 0 != sides[1]) {
-        bool above = priority(&nodes[sides[1]]) > priority(&nodes[sides[0]]);
-        *link = sides[above];
-        link = &nodes[sides[above]].children[!above];
-        sides[above] = *link;
+    node->count--;
+    for (unsigned i = position; i < node->count; i++) {
+        node->starts[i] = node->starts[i + 1];
+        node->items[i] = node->items[i + 1];
     }
-    *link = sides[0] | sides[1];
+}
+
+static void split_child(newrma_regions_t *regions, node_t *parent, unsigned position)
+{
+    node_t *full = &regions->nodes[parent->items[position].child];
+    uint32_t upper = copy_from(regions, full, FAN / 2);
+    full->count = FAN / 2;
+    put_item(parent, position + 1, regions->nodes[upper].starts[0], (item_t){.child = upper});
+}
+
+static void insert_under(newrma_regions_t *regions, node_t *node, const newrma_region_t *region)
+{
+    unsigned count = count_up_to(node, region->start);
+    if (0 == node->height) {
+        put_item(node, count, region->start,
+                 (item_t){.size = region->size, .place = region->place});
+        return;
+    }
+    unsigned position = 0 == count ? 0 : count - 1;
+    node_t *child = &regions->nodes[node->items[position].child];
+    insert_under(regions, child, region);
+    node->starts[position] = child->starts[0];
+    if (FAN == child->count) {
+        split_child(regions, node, position);
+    }
+}
+
+static void insert(newrma_regions_t *regions, const newrma_region_t *region)
+{
+    node_t *root = &regions->nodes[ROOT];
+    insert_under(regions, root, region);
+    if (FAN == root->count) {
+        root->items[0].child = copy_from(regions, root, 0);
+        root->count = 1;
+        root->height++;
+        split_child(regions, root, 0);
+    }
+}
+
+/* For a region that is there. */
+static void remove_under(newrma_regions_t *regions, node_t *node, uintptr_t start)
+{
+    unsigned position = count_up_to(node, start) - 1;
+    if (node->height > 0) {
+        uint32_t at = node->items[position].child;
+        node_t *child = &regions->nodes[at];
+        remove_under(regions, child, start);
+        if (child->count > 0) {
+            node->starts[position] = child->starts[0];
+            return;
+        }
+        child->items[0].child = regions->free_list;
+        regions->free_list = at;
+    }
+    drop_item(node, position);
+    node->height = 0 == node->count ? 0 : node->height;
+}
+
+static void count_shareable(newrma_regions_t *regions, newrma_place_t place, int change)
+{
+    _Atomic size_t *count = &regions->directory->shareable;
+    if (newrma_place_is_shared(place)) {
+        NEWRMA_POKE(count, NEWRMA_PEEK(count) + (size_t) change);
+    }
 }
 
 static int compare_empty(const void *left, const void *right)
@@ -227,15 +317,13 @@ int newrma_regions_add(newrma_regions_t *regions, uintptr_t start, size_t size)
     }
     region = (newrma_region_t){start, size, newrma_arena_place((void *) start, size)};
     step_version(regions);
-    uint32_t node = take_node(regions);
-    if (0 != node) {
-        regions->nodes[node].region = region;
-        insert(regions->nodes, &regions->directory->root, node);
-        NEWRMA_POKE(&regions->directory->shareable, NEWRMA_PEEK(&regions->directory->shareable)
-                                                        + newrma_place_is_shared(region.place));
+    bool has_room = make_room(regions);
+    if (has_room) {
+        insert(regions, &region);
+        count_shareable(regions, region.place, 1);
     }
     step_version(regions);
-    return 0 == node ? ENOMEM : 0;
+    return has_room ? 0 : ENOMEM;
 }
 
 bool newrma_regions_remove(newrma_regions_t *regions, uintptr_t start, size_t *size)
@@ -250,23 +338,14 @@ bool newrma_regions_remove(newrma_regions_t *regions, uintptr_t start, size_t *s
         *size = 0;
         return true;
     }
-    node_t *nodes = regions->nodes;
-    uint32_t *link = &regions->directory->root;
-    while (0 != *link && start != nodes[*link].region.start) {
-        link = &nodes[*link].children[start > nodes[*link].region.start];
-    }
-    uint32_t node = *link;
-    if (0 == node) {
+    newrma_region_t region;
+    if (!find_overlap(regions, start, start, &region) || start != region.start) {
         return false;
     }
-    *size = nodes[node].region.size;
+    *size = region.size;
     step_version(regions);
-    unlink_node(nodes, link);
-    nodes[node].children[0] = regions->free_list;
-    regions->free_list = node;
-    NEWRMA_POKE(&regions->directory->shareable,
-                NEWRMA_PEEK(&regions->directory->shareable)
-                    - newrma_place_is_shared(nodes[node].region.place));
+    remove_under(regions, &regions->nodes[ROOT], start);
+    count_shareable(regions, region.place, -1);
     step_version(regions);
     return true;
 }

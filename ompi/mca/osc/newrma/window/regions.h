@@ -23,13 +23,12 @@ typedef struct {
     _Atomic size_t shareable; /* regions that another process could map */
     newrma_place_t nodes;
     uint32_t capacity;
-    uint32_t root;
 } newrma_directory_t;
 
 /* The owner's part. Its functions need the engine lock. */
 typedef struct {
     newrma_directory_t *directory;
-    struct newrma_region_node *nodes; /* node 0 stands for none */
+    struct newrma_region_node *nodes; /* the first is the root; NULL until there is a region */
     uint32_t used;
     uint32_t free_list;
     void *empty; /* a tsearch tree of the regions of size 0, which may lie anywhere */
