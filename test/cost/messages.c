@@ -94,11 +94,36 @@ static void strided_transfer(const variant_t *variant)
     check_one_message(variant, strided_put, RING_BATCHES_FOR_WORDS);
 }
 
+static unsigned long long messages_between_nodes(const window_t *window)
+{
+    return route_counter(window->counters, ROUTE_AM, "batches");
+}
+
+static void opening_an_epoch_is_free(const variant_t *variant)
+{
+    window_t *window = words_open(variant, 1);
+    unsigned long long sent = messages_between_nodes(window);
+    MPI_Win_fence(MPI_MODE_NOPRECEDE, window->win);
+    CHECK_EQUAL(sent, messages_between_nodes(window));
+    MPI_Win_fence(MPI_MODE_NOSUCCEED, window->win);
+
+    sent = messages_between_nodes(window);
+    epoch_post(window, 1, &window->previous, 0);
+    epoch_start(window, 1, &window->next, 0);
+    CHECK_EQUAL(sent, messages_between_nodes(window));
+    MPI_Win_complete(window->win);
+    CHECK_EQUAL(sent + (ROUTE_AM == window_reach(window, window->next).plain),
+                messages_between_nodes(window));
+    MPI_Win_wait(window->win);
+    window_close(window);
+}
+
 static const test_case_t cases[] = {
     {"lock-put-unlock", locked_put, .flavors = FLAVORS_MALLOC},
     {"lock-fetch-unlock", locked_fetch, .flavors = FLAVORS_MALLOC},
     {"hundred-small-operations", small_operations, .flavors = FLAVORS_MALLOC},
     {"strided-transfer", strided_transfer, .flavors = FLAVORS_MALLOC},
+    {"opening-an-epoch-is-free", opening_an_epoch_is_free, .flavors = FLAVORS_MALLOC},
 };
 
 int main(int argc, char **argv)

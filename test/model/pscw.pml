@@ -4,6 +4,7 @@
  *
  * Origin 0 shares a node with the targets, and reaches each directly or by the ring, as on a
  * dynamic window. Origin 1 is remote. A post that comes late looks like an origin that does.
+ * With STARTS_EARLY, the remote origin does not wait, and its first request consumes the post.
  */
 #define EPOCHS 2
 #define PAIR (2 * o + t)
@@ -14,6 +15,12 @@
 #define SLOT (2 * o)
 #else
 #define SLOT PAIR
+#endif
+
+#if defined(STARTS_EARLY)
+#define IS_EARLY (!IS_LOCAL)
+#else
+#define IS_EARLY false
 #endif
 
 mtype = { ACCESS, COMPLETE };
@@ -29,7 +36,15 @@ active [4] proctype link()
     byte epoch;
 end:
     do
-    :: atomic { stream[PAIR] ? ACCESS, epoch -> assert(exposed_in[t] == epoch); epoch = 0 }
+    :: atomic {
+#if !defined(EARLY_REQUEST_IS_SERVED)
+            stream[PAIR] ? [ACCESS, _] && (!IS_EARLY || posts[SLOT] != posts_used[SLOT]);
+#endif
+            stream[PAIR] ? ACCESS, epoch;
+            posts_used[SLOT] = posts_used[SLOT] + IS_EARLY;
+            assert(exposed_in[t] == epoch);
+            epoch = 0
+        }
     :: atomic { stream[PAIR] ? COMPLETE, _ -> completes[t]++ }
     od
 }
@@ -57,8 +72,8 @@ proctype target(byte t)
 inline start() {
     for (t : 0 .. 1) {
         if
-        :: MEET && posts[SLOT] != posts_used[SLOT] -> posts_used[SLOT]++
-        :: !MEET
+        :: MEET && !IS_EARLY && posts[SLOT] != posts_used[SLOT] -> posts_used[SLOT]++
+        :: !MEET || IS_EARLY
         fi
     }
 }

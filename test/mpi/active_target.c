@@ -101,6 +101,69 @@ static void ring_of_epochs(const variant_t *variant)
     window_close(window);
 }
 
+/* Whether rank 0 opens an epoch on the last rank without hearing from it. */
+static bool first_rank_may_run_ahead(const window_t *window)
+{
+    reach_t reach = window_reach(window, window->size - 1 - window->rank);
+    return NULL != window->counters && 1U << ROUTE_AM == routes_for(reach, TRAFFIC_DENSE)
+           && 1U << ROUTE_AM == routes_for(reach, TRAFFIC_WORDS);
+}
+
+/* Each epoch adds to the last rank's word, but for some that are empty. */
+static void origin_runs_ahead(const variant_t *variant)
+{
+    enum { EPOCHS = 400 }; /* more than a target keeps */
+    window_t *window = words_open(variant, 1);
+    atomic_int *started = board_open(window->comm);
+    int target = window->size - 1;
+    for (word_t epoch = 0; 0 == window->rank && epoch < EPOCHS; epoch++) {
+        epoch_start(window, 1, &target, 0);
+        ++*started;
+        if (0 != epoch % 3) {
+            word_accumulate(window, target, 0, &epoch, MPI_SUM);
+        }
+        MPI_Win_complete(window->win);
+    }
+    if (target == window->rank && first_rank_may_run_ahead(window)) {
+        board_await(started, 1);
+        dawdle();
+        CHECK(*started < EPOCHS, "nothing holds the origin back");
+    }
+    for (word_t epoch = 0; target == window->rank && epoch < EPOCHS; epoch++) {
+        own_words(window)[0] = EPOCHS;
+        epoch_post(window, 1, (int[]){0}, 0);
+        MPI_Win_wait(window->win);
+        CHECK_EQUAL(EPOCHS + (0 != epoch % 3 ? epoch : 0), own_words(window)[0]);
+    }
+    board_close(started);
+    window_close(window);
+}
+
+/* More than a target keeps arrives, and some of it before the target's fence. */
+static void bulk_after_an_opening_fence(const variant_t *variant)
+{
+    enum { WORDS = 40000, EPOCHS = 4 };
+    window_t *window = words_open(variant, WORDS);
+    word_t *source = guarded_alloc(WORDS * sizeof *source);
+    for (int epoch = 1; epoch <= EPOCHS; epoch++) {
+        if (window->rank % 2 == epoch / 2 % 2) {
+            dawdle();
+        }
+        for (int i = 0; i < WORDS; i++) {
+            own_words(window)[i] = -1;
+            source[i] = epoch + i;
+        }
+        MPI_Win_fence(MPI_MODE_NOPRECEDE, window->win);
+        operation_issue(
+            window,
+            (operation_t){CALL_PUT, window->next, 0, {WORDS, MPI_INT64_T}, .source = source}, NULL);
+        MPI_Win_fence(MPI_MODE_NOSUCCEED, window->win);
+        CHECK_BYTES(source, own_words(window), WORDS * sizeof *source);
+    }
+    guarded_free(source);
+    window_close(window);
+}
+
 /* Every rank is in both groups, itself included, but is sent something only in some rounds. */
 static void whole_groups(const variant_t *variant)
 {
@@ -177,6 +240,8 @@ static const test_case_t cases[] = {
     {"start-matches-its-own-post", start_matches_its_own_post, .flavors = FLAVORS_ALL,
      .min_ranks = 2},
     {"ring-of-epochs", ring_of_epochs, .flavors = FLAVORS_ALL},
+    {"origin-runs-ahead", origin_runs_ahead, .flavors = FLAVORS_BY_ROUTE, .min_ranks = 2},
+    {"bulk-after-an-opening-fence", bulk_after_an_opening_fence, .flavors = FLAVORS_BY_ROUTE},
     {"whole-groups", whole_groups, .flavors = FLAVORS_ALL},
     {"empty-groups", empty_groups, .flavors = FLAVORS_ALL},
     {"test-tells-the-truth", test_tells_the_truth, .flavors = FLAVORS_ALL},

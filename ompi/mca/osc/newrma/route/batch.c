@@ -8,6 +8,8 @@
 
 /* Enough in flight to keep one link busy. */
 #define CHANNEL_CREDIT ((size_t) 4 << 20)
+/* What a target may have to keep until it opens an epoch. */
+#define EARLY_CREDIT NEWRMA_BUFFER_BYTES
 /* What a message costs in bookkeeping at either end, however small it is. */
 #define MESSAGE_CHARGE 512
 #define FIRST_FETCH_CAPACITY 8
@@ -29,6 +31,19 @@ int newrma_report_broken_link(int rank, const newrma_endpoint_t *endpoint)
                         endpoint->failure);
 }
 
+/* The flags that make the next batch wait for its target's post or fence. */
+NEWRMA_INLINE uint8_t take_openings(newrma_channel_t *channel)
+{
+    const newrma_barrier_t *barrier = &channel->peer->window->barrier;
+    uint8_t flags = channel->awaits_post ? NEWRMA_AFTER_POST : 0;
+    channel->awaits_post = false;
+    if (NEWRMA_PEEK(&barrier->is_skipped) && channel->last_skip != barrier->skips) {
+        channel->last_skip = barrier->skips;
+        flags |= newrma_after_fence(barrier->skips);
+    }
+    return flags;
+}
+
 static void dispatch(newrma_channel_t *channel, newrma_message_t *message, unsigned signal,
                      bool wants_reply)
 {
@@ -37,13 +52,16 @@ static void dispatch(newrma_channel_t *channel, newrma_message_t *message, unsig
         .kind = NEWRMA_REQUEST, .lock = channel->lock_to_ask, .signal = (uint8_t) signal};
     bool locks = NEWRMA_UNLOCKED != head.lock;
     bool fetches = 0 != channel->reply_charge;
-    if (wants_reply || locks || 0 != message->body_length) {
+    if (wants_reply || locks || 0 != message->body_length || channel->awaits_post) {
         size_t charge = MESSAGE_CHARGE + message->body_length + channel->reply_charge;
         channel->charged += charge;
         in_flight += charge;
         newrma_mark_pending(peer);
+        head.flags = take_openings(channel);
+        channel->early_at = 0 != head.flags ? channel->charged : channel->early_at;
+        size_t unasked = channel->early_at > channel->asked ? EARLY_CREDIT / 2 : CHANNEL_CREDIT / 4;
         wants_reply = wants_reply || locks || fetches || in_flight > process_credit() / 2
-                      || channel->charged - channel->asked > CHANNEL_CREDIT / 4;
+                      || channel->charged - channel->asked > unasked;
     }
     channel->asked = wants_reply ? channel->charged : channel->asked;
     channel->locked_at = locks ? channel->charged : channel->locked_at;
@@ -54,7 +72,7 @@ static void dispatch(newrma_channel_t *channel, newrma_message_t *message, unsig
     channel->batch_has_long_get = false;
 
     head.position = (uint32_t) channel->charged;
-    head.flags = wants_reply ? NEWRMA_WANTS_REPLY : 0;
+    head.flags |= wants_reply ? NEWRMA_WANTS_REPLY : 0;
     message->is_question = wants_reply;
     bool by_ring = newrma_endpoint_is_ring(peer->endpoint);
     newrma_count(&peer->window->counters.batches[by_ring ? NEWRMA_ROUTE_RING : NEWRMA_ROUTE_AM], 1);
@@ -100,8 +118,8 @@ static bool has_credit(const newrma_channel_t *channel)
 {
     size_t own = channel->charged - channel->acked;
     return 0 == own
-           || (own < CHANNEL_CREDIT && in_flight < process_credit()
-               && channel->acked >= channel->locked_at);
+           || (own < (channel->acked >= channel->early_at ? CHANNEL_CREDIT : EARLY_CREDIT)
+               && in_flight < process_credit() && channel->acked >= channel->locked_at);
 }
 
 int newrma_batch_await_credit(newrma_channel_t *channel)

@@ -26,7 +26,7 @@ typedef struct {
     int error;
 } newrma_fetch_t;
 
-/* A message that came early, or that waits for a lock. */
+/* A message that came early, or that waits for a lock or an epoch. */
 typedef struct newrma_parked {
     struct newrma_parked *next; /* by sequence */
     uint32_t sequence;
@@ -45,6 +45,9 @@ typedef struct newrma_channel {
     bool is_busy;        /* an operation is waiting for credit between its records */
     uint8_t lock_to_ask; /* newrma_lock_mode_t, to go with the next batch */
     bool is_locked;      /* a lock has been asked for, or will be, and not been given back */
+    bool awaits_post;    /* the next batch is the first since MPI_Win_start */
+    uint64_t last_skip;  /* the last fence that a batch was told to wait for */
+    uint64_t early_at;   /* the position of the last early batch */
     uint64_t charged, asked, acked; /* positions: sent, due to be echoed, echoed */
     uint64_t locked_at, fetched_at,
         borrowed_at;         /* of the last batch with a lock, fetch, long get */
@@ -60,6 +63,9 @@ typedef struct newrma_channel {
     newrma_claim_t claim;
     uint8_t held_lock;
     TAILQ_ENTRY(newrma_channel) among_claiming;
+    uint8_t unused_posts;
+    bool is_early; /* its next request waits for a fence */
+    SLIST_ENTRY(newrma_channel) among_early;
 
     /* By kind of message. */
     uint32_t next_to_send[NEWRMA_MESSAGE_KINDS];

@@ -1,6 +1,7 @@
 /*
  * Invariant: a channel's requests are served in sequence, and so are its replies. A request that
- * waits for a lock holds up only the requests behind it: no reply, and no other window.
+ * waits for a lock, a post or a fence holds up only the requests behind it: no reply, and no other
+ * window.
  */
 #include "route/receive.h"
 
@@ -41,13 +42,33 @@ static bool claim(newrma_channel_t *channel, uint8_t mode)
     return false;
 }
 
+static NEWRMA_NOINLINE bool may_start(newrma_channel_t *channel, const newrma_head_t *head)
+{
+    newrma_window_t *window = channel->peer->window;
+    if (0 != (head->flags & newrma_after_fence(window->barrier.skips + 1))) {
+        if (!channel->is_early) {
+            channel->is_early = true;
+            SLIST_INSERT_HEAD(&window->early, channel, among_early);
+        }
+        return false;
+    }
+    bool needs_post = 0 != (head->flags & NEWRMA_AFTER_POST);
+    if ((needs_post && 0 == channel->unused_posts)
+        || (NEWRMA_UNLOCKED != head->lock && !claim(channel, head->lock))) {
+        return false;
+    }
+    channel->unused_posts -= needs_post;
+    return true;
+}
+
 /* False if it has to wait. */
 NEWRMA_INLINE bool try_deliver(newrma_channel_t *channel, const newrma_head_t *head,
                                newrma_reader_t extra, newrma_reader_t body)
 {
     if (head->sequence != channel->next_to_receive[head->kind]
-        || (NEWRMA_REQUEST == head->kind && NEWRMA_UNLOCKED != head->lock
-            && !claim(channel, head->lock))) {
+        || (NEWRMA_REQUEST == head->kind
+            && (NEWRMA_UNLOCKED != head->lock || 0 != (head->flags & NEWRMA_IS_EARLY))
+            && !may_start(channel, head))) {
         return false;
     }
     channel->next_to_receive[head->kind]++;
@@ -135,6 +156,24 @@ int newrma_retry_claims(void)
         granted += deliver_parked(channel, NEWRMA_REQUEST) > 0;
     }
     return granted;
+}
+
+void newrma_receive_after_post(newrma_channel_t *channel)
+{
+    channel->unused_posts++;
+    deliver_parked(channel, NEWRMA_REQUEST);
+}
+
+void newrma_receive_after_fence(newrma_window_t *window)
+{
+    window->barrier.skips++;
+    newrma_channel_t *channel = SLIST_FIRST(&window->early);
+    SLIST_INIT(&window->early);
+    for (newrma_channel_t *next; NULL != channel; channel = next) {
+        next = SLIST_NEXT(channel, among_early);
+        channel->is_early = false;
+        deliver_parked(channel, NEWRMA_REQUEST);
+    }
 }
 
 void newrma_receive_abandon(newrma_channel_t *channel)

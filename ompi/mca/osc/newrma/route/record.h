@@ -28,7 +28,18 @@ typedef enum {
 typedef enum {
     NEWRMA_WANTS_REPLY = 1, /* in a request */
     NEWRMA_REFUSED = 2,     /* in a reply: a record that fetches nothing was not applied */
+    /* An early request may arrive before its target has opened the epoch, and then waits there. */
+    NEWRMA_AFTER_POST = 4,
+    NEWRMA_AFTER_EVEN_FENCE = 8, /* counting the fences that skipped their barrier */
+    NEWRMA_AFTER_ODD_FENCE = 16,
+    NEWRMA_IS_EARLY = NEWRMA_AFTER_POST | NEWRMA_AFTER_EVEN_FENCE | NEWRMA_AFTER_ODD_FENCE,
 } newrma_head_flag_t;
+
+/* No rank gets two skipped barriers ahead of another, so the parity names the fence. */
+NEWRMA_INLINE uint8_t newrma_after_fence(uint64_t skips)
+{
+    return 0 == skips % 2 ? NEWRMA_AFTER_EVEN_FENCE : NEWRMA_AFTER_ODD_FENCE;
+}
 
 typedef struct {
     uint64_t window;

@@ -161,6 +161,34 @@ void newrma_route_signal(newrma_peer_t *peer, unsigned signal, bool acknowledged
     newrma_engine_unlock();
 }
 
+int newrma_route_start(newrma_peer_t *target)
+{
+    newrma_engine_lock();
+    /* Epochs with no operation must not run ahead without bound either. */
+    int error = newrma_batch_await_credit(newrma_channel(target));
+    target->channel->awaits_post = true;
+    newrma_mark_pending(target);
+    newrma_engine_unlock();
+    return error;
+}
+
+void newrma_route_post(newrma_peer_t *origin)
+{
+    newrma_engine_lock();
+    /* Only a connection tells of a lost origin. */
+    newrma_endpoint_connection(origin->endpoint);
+    newrma_receive_after_post(newrma_channel(origin));
+    newrma_engine_unlock();
+}
+
+void newrma_route_skip_barrier(newrma_window_t *window)
+{
+    newrma_engine_lock();
+    NEWRMA_POKE(&window->barrier.is_skipped, true);
+    newrma_receive_after_fence(window);
+    newrma_engine_unlock();
+}
+
 void newrma_route_defer_lock(newrma_peer_t *peer, newrma_lock_mode_t mode)
 {
     newrma_engine_lock();

@@ -43,6 +43,13 @@ NEWRMA_INLINE int newrma_route_keep_moving(int cost)
  */
 void newrma_route_signal(newrma_peer_t *peer, unsigned signal, bool acknowledged);
 
+/* Where a window serves all, these open an epoch with no message: early requests wait at the
+ * target.
+ */
+int newrma_route_start(newrma_peer_t *target);
+void newrma_route_post(newrma_peer_t *origin);
+void newrma_route_skip_barrier(newrma_window_t *window);
+
 /* A remote lock is asked for along with the first operation. */
 void newrma_route_defer_lock(newrma_peer_t *peer, newrma_lock_mode_t mode);
 

@@ -4,6 +4,9 @@
  *
  * Invariant: a rank enters the barrier only when its operations are applied at their targets. So
  * nobody who has left it, by whichever route, can see a target that lacks one.
+ *
+ * A fence that only opens an epoch skips the dissemination, where targets serve all: a request that
+ * follows it waits at its target for the same fence. The next fence never skips.
  */
 #include "sync/sync.h"
 
@@ -19,8 +22,9 @@ static void await_count(const _Atomic uint64_t *count, uint64_t goal)
 }
 
 /* Counts this rank in. Returns the root counter, and what it reaches when the whole node is. */
-static const _Atomic uint64_t *arrive(const newrma_window_t *window, uint64_t *goal)
+static const _Atomic uint64_t *arrive(newrma_window_t *window, uint64_t *goal)
 {
+    window->barrier.count++;
     bool is_last = true;
     for (unsigned level = 0, step = 1;; level++, step *= NEWRMA_TREE_FAN) {
         unsigned reach = step * NEWRMA_TREE_FAN;
@@ -39,12 +43,13 @@ static const _Atomic uint64_t *arrive(const newrma_window_t *window, uint64_t *g
 static int disseminate(newrma_window_t *window)
 {
     newrma_barrier_t *barrier = &window->barrier;
+    uint64_t goal = barrier->count - barrier->skips;
     int error = MPI_SUCCESS;
     for (unsigned round = 0; round < barrier->rounds && MPI_SUCCESS == error; round++) {
         newrma_route_signal(newrma_peer(window, barrier->to[round]), NEWRMA_SIGNAL_BARRIER + round,
                             false);
         const newrma_peer_t *source = newrma_peer(window, barrier->from[round]);
-        for (unsigned turns = 0; barrier->heard[round] < barrier->count && MPI_SUCCESS == error;) {
+        for (unsigned turns = 0; barrier->heard[round] < goal && MPI_SUCCESS == error;) {
             error = newrma_route_check_link(source);
             newrma_wait_turn(&turns);
         }
@@ -52,16 +57,23 @@ static int disseminate(newrma_window_t *window)
     return error;
 }
 
-static int barrier(newrma_window_t *window)
+static void barrier_on_node(newrma_window_t *window)
 {
     uint64_t goal;
-    uint64_t count = ++window->barrier.count;
     const _Atomic uint64_t *root = arrive(window, &goal);
-    newrma_control_t *first = window->neighbours[0].control;
+    await_count(root, goal);
+}
+
+static int barrier(newrma_window_t *window)
+{
     if (!newrma_window_spans_nodes(window)) {
-        await_count(root, goal);
+        barrier_on_node(window);
         return MPI_SUCCESS;
     }
+    uint64_t goal;
+    const _Atomic uint64_t *root = arrive(window, &goal);
+    uint64_t count = window->barrier.count;
+    newrma_control_t *first = window->neighbours[0].control;
     if (0 != window->neighbour_number) {
         await_count(&first->barriers_passed, count);
         return first->has_failed ? MPI_ERR_OTHER : MPI_SUCCESS;
@@ -77,8 +89,8 @@ static int barrier(newrma_window_t *window)
  * served after the records before it, and before any that follow. Errors need a reply, though. */
 static bool signal_covers_operations(const newrma_window_t *window)
 {
-    return 2 == window->size && newrma_window_spans_nodes(window) && !window->native_transfers
-           && !window->native_atomics && MPI_WIN_FLAVOR_DYNAMIC != window->flavor;
+    return 2 == window->size && newrma_window_spans_nodes(window)
+           && newrma_window_serves_all(window) && MPI_WIN_FLAVOR_DYNAMIC != window->flavor;
 }
 
 static int complete_everywhere(newrma_window_t *window)
@@ -87,10 +99,18 @@ static int complete_everywhere(newrma_window_t *window)
     int error = is_covered ? MPI_SUCCESS : newrma_route_flush_all_if_pending(window);
     /* The others are waiting, so an error of this rank's does not keep it away. */
     int barrier_error = barrier(window);
+    NEWRMA_POKE(&window->barrier.is_skipped, false);
     if (is_covered) {
         error = newrma_route_flush_all(window, true);
     }
     return MPI_SUCCESS == error ? barrier_error : error;
+}
+
+/* MPI has all ranks make these assertions alike. A false MPI_MODE_NOPRECEDE alone does no harm. */
+static bool only_opens(const newrma_window_t *window, int assertion)
+{
+    return MPI_MODE_NOPRECEDE == (assertion & (MPI_MODE_NOPRECEDE | MPI_MODE_NOSUCCEED))
+           && !window->barrier.is_in_use;
 }
 
 int newrma_fence(int assertion, ompi_win_t *win)
@@ -101,9 +121,16 @@ int newrma_fence(int assertion, ompi_win_t *win)
     if (MPI_SUCCESS != error) {
         return error;
     }
-    error = complete_everywhere(window);
-    NEWRMA_POKE(&window->epoch, 0 != (assertion & MPI_MODE_NOSUCCEED) ? NEWRMA_EPOCH_NONE
-                                                                      : NEWRMA_EPOCH_AFTER_FENCE);
+    if (only_opens(window, assertion) && newrma_window_spans_nodes(window)
+        && newrma_window_serves_all(window)) {
+        barrier_on_node(window);
+        newrma_route_skip_barrier(window);
+    } else {
+        error = complete_everywhere(window);
+    }
+    window->barrier.is_in_use = 0 == (assertion & MPI_MODE_NOSUCCEED);
+    NEWRMA_POKE(&window->epoch,
+                window->barrier.is_in_use ? NEWRMA_EPOCH_AFTER_FENCE : NEWRMA_EPOCH_NONE);
     return error;
 }
 

@@ -3,7 +3,8 @@
  *
  * Invariant: an origin consumes one post of a target before it accesses it, and its complete is
  * counted at the target only after those accesses are applied: it follows them in the stream, or
- * there were none in it.
+ * there were none in it. Between nodes, where the target serves all, it is the epoch's first
+ * request that consumes the post, at the target.
  */
 #include "sync/sync.h"
 
@@ -67,6 +68,8 @@ int newrma_post(ompi_group_t *group, int assertion, ompi_win_t *win)
             /* Orders this rank's own accesses before the origin's. */
             atomic_store_explicit(&origin->control->posts[window->neighbour_number],
                                   ++origin->posts_sent, memory_order_release);
+        } else if (newrma_window_serves_all(window)) {
+            newrma_route_post(origin);
         } else {
             newrma_route_signal(origin, NEWRMA_SIGNAL_POST, false);
         }
@@ -76,6 +79,9 @@ int newrma_post(ompi_group_t *group, int assertion, ompi_win_t *win)
 
 static int consume_post(newrma_peer_t *target)
 {
+    if (!newrma_peer_is_local(target) && newrma_window_serves_all(target->window)) {
+        return newrma_route_start(target);
+    }
     int error = MPI_SUCCESS;
     for (unsigned turns = 0; *target->posts == target->posts_used && MPI_SUCCESS == error;) {
         error = newrma_route_check_link(target);

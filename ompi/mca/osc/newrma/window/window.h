@@ -115,6 +115,9 @@ typedef struct {
 
 typedef struct {
     uint64_t count;
+    bool is_in_use;           /* the last fence has left an epoch open */
+    _Atomic bool is_skipped;  /* by the last fence, so other nodes may not have reached it */
+    uint64_t skips;           /* written under the engine lock */
     unsigned rounds;          /* among the nodes' first ranks */
     int to[NEWRMA_RANK_BITS]; /* by round, if this is one of them */
     int from[NEWRMA_RANK_BITS];
@@ -161,6 +164,7 @@ typedef struct newrma_window {
     _Alignas(NEWRMA_CACHE_LINE) _Atomic size_t pending_count;
     _Atomic size_t unfinished_here; /* what a local flush has to wait for, or to report */
     LIST_HEAD(, newrma_peer) pending;
+    SLIST_HEAD(, newrma_channel) early;
     size_t unsent; /* messages */
     newrma_regions_t regions;
     void *exposures; /* a tsearch tree of the memory that is registered with UCX */
@@ -190,6 +194,12 @@ NEWRMA_INLINE newrma_shape_t newrma_window_shape(const newrma_window_t *window, 
 NEWRMA_INLINE bool newrma_window_spans_nodes(const newrma_window_t *window)
 {
     return window->neighbour_count < (unsigned) window->size;
+}
+
+/* Whether a target sees each access from another node, and so can hold back one that is early. */
+NEWRMA_INLINE bool newrma_window_serves_all(const newrma_window_t *window)
+{
+    return !window->native_transfers && !window->native_atomics;
 }
 
 NEWRMA_INLINE newrma_visitor_t newrma_window_visitor(const newrma_window_t *window,
