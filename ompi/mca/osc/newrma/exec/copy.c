@@ -48,6 +48,22 @@ static void copy_dense(void *restrict target, const void *restrict operand, size
     newrma_copy(target, operand, bytes);
 }
 
+/* The compiler would move a plain memcpy in 16-byte pieces, whatever the instruction set. */
+typedef char wide_t __attribute__((vector_size(32), aligned(1)));
+
+/* For blocks from `width` to twice as many bytes, where that is one or two wide_t. */
+NEWRMA_INLINE void copy_widely(char *to, const char *from, size_t bytes, size_t width)
+{
+    const wide_t *first = (const wide_t *) from;
+    const wide_t *last = (const wide_t *) (from + bytes - width);
+    size_t second = width / sizeof(wide_t) - 1;
+    wide_t a = first[0], b = first[second], c = last[0], d = last[second];
+    ((wide_t *) to)[0] = a;
+    ((wide_t *) to)[second] = b;
+    ((wide_t *) (to + bytes - width))[0] = c;
+    ((wide_t *) (to + bytes - width))[second] = d;
+}
+
 NEWRMA_INLINE void copy_exactly(const newrma_span_t *target, const newrma_span_t *operand,
                                 size_t width)
 {
@@ -71,14 +87,12 @@ NEWRMA_VECTORIZED static void copy_blocks(const newrma_span_t *target, const new
         copy_exactly(target, operand, 4);
     } else if (16 == length) {
         copy_exactly(target, operand, 16);
-    } else if (64 == length) {
-        copy_exactly(target, operand, 64);
     } else if (length > 128) {
         NEWRMA_FOR_BLOCKS(target, operand, newrma_copy(to, from, length));
     } else if (length > 64) {
-        copy_by_ends(target, operand, 64);
+        NEWRMA_FOR_BLOCKS(target, operand, copy_widely(to, from, length, 64));
     } else if (length > 32) {
-        copy_by_ends(target, operand, 32);
+        NEWRMA_FOR_BLOCKS(target, operand, copy_widely(to, from, length, 32));
     } else if (length > 16) {
         copy_by_ends(target, operand, 16);
     } else if (length > 8) {

@@ -12,8 +12,8 @@
 /* Copies from `width` to twice as many bytes, as a first and a last piece that may overlap. */
 NEWRMA_INLINE void newrma_copy_ends(char *to, const char *from, size_t bytes, size_t width)
 {
-    char first[NEWRMA_CACHE_LINE];
-    char last[NEWRMA_CACHE_LINE];
+    char first[NEWRMA_SMALL_COPY / 2];
+    char last[NEWRMA_SMALL_COPY / 2];
     memcpy(first, from, width);
     memcpy(last, from + bytes - width, width);
     memcpy(to, first, width);

@@ -100,6 +100,23 @@ NEWRMA_INLINE newrma_span_t newrma_cursor_take(newrma_cursor_t *cursor, size_t l
         cursor, newrma_blocks_within(limit, span->length, span->count - cursor->block));
 }
 
+/* Passes over the repeats of a layout's only span that fit the limit, but for the last of those.
+ * Returns how many. The next span that is taken then has their shape, and follows them. */
+NEWRMA_INLINE size_t newrma_cursor_pass_repeats(newrma_cursor_t *cursor, size_t limit)
+{
+    const newrma_layout_t *layout = cursor->layout;
+    if (NULL == layout || 1 == layout->repeats || 1 != layout->span_count || 0 != cursor->block
+        || 0 != cursor->within) {
+        return 0;
+    }
+    size_t whole = newrma_blocks_within(limit, newrma_span_bytes(layout->spans),
+                                        layout->repeats - cursor->repeat);
+    size_t passed = 0 == whole ? 0 : whole - 1;
+    cursor->repeat += passed;
+    cursor->at += passed * (size_t) layout->repeat_stride;
+    return passed;
+}
+
 /* The span that the cursor is in, for its shape; NULL if dense. */
 NEWRMA_INLINE const newrma_span_t *newrma_cursor_shape(const newrma_cursor_t *cursor)
 {

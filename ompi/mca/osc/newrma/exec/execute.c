@@ -3,22 +3,35 @@
 #define SCAN 32
 
 typedef struct {
-    const newrma_target_t *target;
+    newrma_target_t target;
     newrma_action_t action;
+    const newrma_kernel_t *kernel, *copier;
     newrma_cursor_t *operand, *result;
     newrma_stripe_t *held;
     unsigned held_number;
 } job_t;
 
+NEWRMA_INLINE job_t begin(const newrma_target_t *target, newrma_action_t action,
+                          newrma_cursor_t *operand, newrma_cursor_t *result)
+{
+    return (job_t){{target->base, target->gate, target->visitor},
+                   action,
+                   newrma_action_kernel(action),
+                   newrma_action_copier(action),
+                   operand,
+                   result,
+                   NULL,
+                   0};
+}
+
 NEWRMA_INLINE void run(const job_t *job, newrma_span_t span)
 {
-    span.start += job->target->base;
+    span.start += job->target.base;
     if (newrma_fetches(job->action)) {
-        newrma_cursor_pair(job->result, NEWRMA_TO_CURSOR, &span, newrma_action_copier(job->action));
+        newrma_cursor_pair(job->result, NEWRMA_TO_CURSOR, &span, job->copier);
     }
     if (NEWRMA_NO_OP != newrma_op(job->action)) {
-        newrma_cursor_pair(job->operand, NEWRMA_FROM_CURSOR, &span,
-                           newrma_action_kernel(job->action));
+        newrma_cursor_pair(job->operand, NEWRMA_FROM_CURSOR, &span, job->kernel);
     }
 }
 
@@ -35,7 +48,7 @@ NEWRMA_INLINE void run_in_stripe(job_t *job, newrma_span_t span)
     unsigned number = newrma_stripe_of(newrma_span_block(&span, 0));
     if (NULL == job->held || number != job->held_number) {
         leave_stripe(job);
-        job->held = newrma_gate_take(job->target->gate, number, job->target->visitor);
+        job->held = newrma_gate_take(job->target.gate, number, job->target.visitor);
         job->held_number = number;
     }
     run(job, span);
@@ -115,11 +128,16 @@ NEWRMA_INLINE void run_span(job_t *job, newrma_span_t span)
 void newrma_execute(const newrma_target_t *target, newrma_action_t action, newrma_cursor_t *offsets,
                     size_t bytes, newrma_cursor_t *operand, newrma_cursor_t *result)
 {
-    job_t job = {target, action, operand, result, NULL, 0};
+    job_t job = begin(target, action, operand, result);
     while (bytes > 0) {
+        size_t passed = newrma_cursor_pass_repeats(offsets, bytes);
+        size_t stride = 0 == passed ? 0 : (size_t) offsets->layout->repeat_stride;
         newrma_span_t span = newrma_cursor_take(offsets, bytes);
-        bytes -= newrma_span_bytes(&span);
-        run_span(&job, span);
+        bytes -= (passed + 1) * newrma_span_bytes(&span);
+        span.start -= passed * stride;
+        for (size_t i = 0; i <= passed; i++, span.start += stride) {
+            run_span(&job, span);
+        }
     }
     leave_stripe(&job);
 }
@@ -131,7 +149,7 @@ void newrma_execute_span(const newrma_target_t *target, newrma_action_t action,
     newrma_cursor_t results;
     newrma_cursor_init_dense(&operands, (uintptr_t) operand);
     newrma_cursor_init_dense(&results, (uintptr_t) result);
-    job_t job = {target, action, &operands, &results, NULL, 0};
+    job_t job = begin(target, action, &operands, &results);
     run_span(&job, NEWRMA_SPAN_FIELDS(*offsets));
     leave_stripe(&job);
 }

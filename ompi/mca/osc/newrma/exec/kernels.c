@@ -17,9 +17,19 @@ typedef long double quadruple_t;
     NEWRMA_INLINE void name##_loop(name##_element_t *restrict t,                                   \
                                    const name##_element_t *restrict o, size_t count)               \
     {                                                                                              \
-        for (; count > 0; count--, t++, o++) {                                                     \
+        _Pragma("GCC unroll 2") for (; count > 0; count--, t++, o++)                               \
+        {                                                                                          \
             __VA_ARGS__;                                                                           \
         }                                                                                          \
+    }                                                                                              \
+    /* A line at a time needs no set-up, which short rows would spend most of their time on. */    \
+    NEWRMA_INLINE void name##_lines(name##_element_t *t, const name##_element_t *o, size_t count)  \
+    {                                                                                              \
+        const size_t line = NEWRMA_CACHE_LINE / sizeof(type);                                      \
+        for (; count >= line; count -= line, t += line, o += line) {                               \
+            name##_loop(t, o, line);                                                               \
+        }                                                                                          \
+        name##_loop(t, o, count);                                                                  \
     }                                                                                              \
     attributes static void name##_dense(void *restrict target, const void *restrict operand,       \
                                         size_t bytes)                                              \
@@ -27,15 +37,17 @@ typedef long double quadruple_t;
         if (sizeof(type) == bytes) {                                                               \
             name##_loop(target, operand, 1);                                                       \
         } else {                                                                                   \
-            name##_loop(target, operand, bytes / sizeof(type));                                    \
+            name##_lines(target, operand, bytes / sizeof(type));                                   \
         }                                                                                          \
     }                                                                                              \
     attributes static void name##_rows(const newrma_span_t *target, const newrma_span_t *operand)  \
     {                                                                                              \
         size_t count = target->length / sizeof(type);                                              \
-        for (size_t row = 0; row < target->count; row++) {                                         \
-            name##_loop((void *) newrma_span_block(target, row),                                   \
-                        (const void *) newrma_span_block(operand, row), count);                    \
+        newrma_span_t to = NEWRMA_SPAN_FIELDS(*target);                                            \
+        newrma_span_t from = NEWRMA_SPAN_FIELDS(*operand);                                         \
+        for (size_t row = 0; row < to.count; row++) {                                              \
+            name##_lines((void *) newrma_span_block(&to, row),                                     \
+                         (const void *) newrma_span_block(&from, row), count);                     \
         }                                                                                          \
     }                                                                                              \
     static void name##_blocks(const newrma_span_t *target, const newrma_span_t *operand)           \

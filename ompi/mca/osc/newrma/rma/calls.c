@@ -23,20 +23,18 @@
     {                                                                                              \
         (uintptr_t)(address), (size_t) (count), type                                               \
     }
-#define CALL(...)                                                                                  \
-    ((newrma_call_t){.rank = rank, .target = BUFFER(displacement, count, type), __VA_ARGS__})
+#define NO_BUFFER BUFFER(0, 0, NULL)
 #define ORIGIN_BUFFER BUFFER(origin, origin_count, origin_type)
+#define RESULT_BUFFER BUFFER(result, result_count, result_type)
+/* It gives every member, or the compiler would first clear the whole with a slow instruction. */
+#define CALL(op, is_atomic, fetches, operand, result)                                              \
+    ((newrma_call_t){op, is_atomic, fetches, rank, BUFFER(displacement, count, type), operand,     \
+                     result, request})
 
-#define PUT CALL(.op = OMPI_OP_BASE_FORTRAN_REPLACE, .operand = ORIGIN_BUFFER, .request = request)
-#define GET                                                                                        \
-    CALL(.op = OMPI_OP_BASE_FORTRAN_NO_OP, .fetches = true, .result = ORIGIN_BUFFER,               \
-         .request = request)
-#define ACCUMULATE                                                                                 \
-    CALL(.op = newrma_op_handle(op), .is_atomic = true, .operand = ORIGIN_BUFFER,                  \
-         .request = request)
-#define GET_ACCUMULATE                                                                             \
-    CALL(.op = newrma_op_handle(op), .is_atomic = true, .fetches = true, .operand = ORIGIN_BUFFER, \
-         .result = BUFFER(result, result_count, result_type), .request = request)
+#define PUT CALL(OMPI_OP_BASE_FORTRAN_REPLACE, false, false, ORIGIN_BUFFER, NO_BUFFER)
+#define GET CALL(OMPI_OP_BASE_FORTRAN_NO_OP, false, true, NO_BUFFER, ORIGIN_BUFFER)
+#define ACCUMULATE CALL(newrma_op_handle(op), true, false, ORIGIN_BUFFER, NO_BUFFER)
+#define GET_ACCUMULATE CALL(newrma_op_handle(op), true, true, ORIGIN_BUFFER, RESULT_BUFFER)
 
 NEWRMA_INLINE bool is_like(newrma_buffer_t buffer, newrma_buffer_t target)
 {
@@ -165,8 +163,8 @@ NEWRMA_INLINE newrma_call_t single(const void *operand, void *result, ompi_datat
                                    int rank, ptrdiff_t displacement, unsigned op)
 {
     size_t count = 1;
-    return CALL(.op = op, .is_atomic = true, .fetches = true, .operand = BUFFER(operand, 1, type),
-                .result = BUFFER(result, 1, type));
+    ompi_request_t **request = NULL;
+    return CALL(op, true, true, BUFFER(operand, 1, type), BUFFER(result, 1, type));
 }
 
 static NEWRMA_NOINLINE int general_single(const void *operand, void *result, ompi_datatype_t *type,

@@ -154,8 +154,8 @@ static int choose_action(const newrma_call_t *call, newrma_action_t *action)
 }
 
 /* Points a cursor at a buffer that is not empty. False if memory is short. */
-static bool point_at(newrma_cursor_t *cursor, binding_t *binding, newrma_buffer_t buffer,
-                     newrma_element_t element)
+NEWRMA_INLINE bool point_at(newrma_cursor_t *cursor, binding_t *binding, newrma_buffer_t buffer,
+                            newrma_element_t element)
 {
     const opal_datatype_t *type = &buffer.type->super;
     ptrdiff_t extent = type->ub - type->lb;
@@ -180,7 +180,10 @@ static void find_hull(newrma_operation_t *operation, const newrma_buffer_t *targ
     const opal_datatype_t *type = &target->type->super;
     newrma_span_t instances = {(uintptr_t) type->true_lb, (size_t) (type->true_ub - type->true_lb),
                                target->count, type->ub - type->lb, NULL};
-    if (!newrma_span_hull(&instances, &operation->hull_start, &operation->hull_size)) {
+    operation->hull_start = instances.start;
+    operation->hull_size = instances.length;
+    if (instances.count > 1
+        && !newrma_span_hull(&instances, &operation->hull_start, &operation->hull_size)) {
         operation->hull_start = 1;
         operation->hull_size = SIZE_MAX;
     }

@@ -196,14 +196,15 @@ static uint32_t copy_from(newrma_regions_t *regions, const node_t *node, unsigne
     return at;
 }
 
-NEWRMA_INLINE void put_item(node_t *node, unsigned position, uintptr_t start, item_t item)
+/* Returns the item, for the caller to fill. */
+NEWRMA_INLINE item_t *add_item(node_t *node, unsigned position, uintptr_t start)
 {
     for (unsigned i = node->count++; i > position; i--) {
         node->starts[i] = node->starts[i - 1];
         node->items[i] = node->items[i - 1];
     }
     node->starts[position] = start;
-    node->items[position] = item;
+    return &node->items[position];
 }
 
 NEWRMA_INLINE void drop_item(node_t *node, unsigned position)
@@ -215,35 +216,45 @@ NEWRMA_INLINE void drop_item(node_t *node, unsigned position)
     }
 }
 
+NEWRMA_INLINE void count_shareable(newrma_regions_t *regions, const item_t *item, int change)
+{
+    _Atomic size_t *count = &regions->directory->shareable;
+    if (newrma_place_is_shared(item->place)) {
+        NEWRMA_POKE(count, NEWRMA_PEEK(count) + (size_t) change);
+    }
+}
+
 static void split_child(newrma_regions_t *regions, node_t *parent, unsigned position)
 {
     node_t *full = &regions->nodes[parent->items[position].child];
     uint32_t upper = copy_from(regions, full, FAN / 2);
     full->count = FAN / 2;
-    put_item(parent, position + 1, regions->nodes[upper].starts[0], (item_t){.child = upper});
+    add_item(parent, position + 1, regions->nodes[upper].starts[0])->child = upper;
 }
 
-static void insert_under(newrma_regions_t *regions, node_t *node, const newrma_region_t *region)
+static void insert_under(newrma_regions_t *regions, node_t *node, uintptr_t start, size_t size)
 {
-    unsigned count = count_up_to(node, region->start);
+    unsigned count = count_up_to(node, start);
     if (0 == node->height) {
-        put_item(node, count, region->start,
-                 (item_t){.size = region->size, .place = region->place});
+        item_t *item = add_item(node, count, start);
+        item->size = size;
+        item->place = newrma_arena_place((void *) start, size);
+        count_shareable(regions, item, 1);
         return;
     }
     unsigned position = 0 == count ? 0 : count - 1;
     node_t *child = &regions->nodes[node->items[position].child];
-    insert_under(regions, child, region);
+    insert_under(regions, child, start, size);
     node->starts[position] = child->starts[0];
     if (FAN == child->count) {
         split_child(regions, node, position);
     }
 }
 
-static void insert(newrma_regions_t *regions, const newrma_region_t *region)
+static void insert(newrma_regions_t *regions, uintptr_t start, size_t size)
 {
     node_t *root = &regions->nodes[ROOT];
-    insert_under(regions, root, region);
+    insert_under(regions, root, start, size);
     if (FAN == root->count) {
         root->items[0].child = copy_from(regions, root, 0);
         root->count = 1;
@@ -252,31 +263,31 @@ static void insert(newrma_regions_t *regions, const newrma_region_t *region)
     }
 }
 
-/* For a region that is there. */
-static void remove_under(newrma_regions_t *regions, node_t *node, uintptr_t start)
+/* Returns the size of the region that it removed, or 0 if none starts there. */
+static size_t remove_under(newrma_regions_t *regions, node_t *node, uintptr_t start)
 {
-    unsigned position = count_up_to(node, start) - 1;
-    if (node->height > 0) {
-        uint32_t at = node->items[position].child;
-        node_t *child = &regions->nodes[at];
-        remove_under(regions, child, start);
+    unsigned count = count_up_to(node, start);
+    if (0 == count || (0 == node->height && start != node->starts[count - 1])) {
+        return 0;
+    }
+    const item_t *item = &node->items[count - 1];
+    size_t size = 0;
+    if (0 == node->height) {
+        size = item->size;
+        count_shareable(regions, item, -1);
+    } else {
+        node_t *child = &regions->nodes[item->child];
+        size = remove_under(regions, child, start);
         if (child->count > 0) {
-            node->starts[position] = child->starts[0];
-            return;
+            node->starts[count - 1] = child->starts[0];
+            return size;
         }
         child->items[0].child = regions->free_list;
-        regions->free_list = at;
+        regions->free_list = item->child;
     }
-    drop_item(node, position);
+    drop_item(node, count - 1);
     node->height = 0 == node->count ? 0 : node->height;
-}
-
-static void count_shareable(newrma_regions_t *regions, newrma_place_t place, int change)
-{
-    _Atomic size_t *count = &regions->directory->shareable;
-    if (newrma_place_is_shared(place)) {
-        NEWRMA_POKE(count, NEWRMA_PEEK(count) + (size_t) change);
-    }
+    return size;
 }
 
 static int compare_empty(const void *left, const void *right)
@@ -315,12 +326,10 @@ int newrma_regions_add(newrma_regions_t *regions, uintptr_t start, size_t size)
     if (find_overlap(regions, start, start + size - 1, &region)) {
         return EEXIST;
     }
-    region = (newrma_region_t){start, size, newrma_arena_place((void *) start, size)};
     step_version(regions);
     bool has_room = make_room(regions);
     if (has_room) {
-        insert(regions, &region);
-        count_shareable(regions, region.place, 1);
+        insert(regions, start, size);
     }
     step_version(regions);
     return has_room ? 0 : ENOMEM;
@@ -338,14 +347,8 @@ bool newrma_regions_remove(newrma_regions_t *regions, uintptr_t start, size_t *s
         *size = 0;
         return true;
     }
-    newrma_region_t region;
-    if (!find_overlap(regions, start, start, &region) || start != region.start) {
-        return false;
-    }
-    *size = region.size;
     step_version(regions);
-    remove_under(regions, &regions->nodes[ROOT], start);
-    count_shareable(regions, region.place, -1);
+    *size = NULL == regions->nodes ? 0 : remove_under(regions, &regions->nodes[ROOT], start);
     step_version(regions);
-    return true;
+    return 0 != *size;
 }
