@@ -9,6 +9,8 @@
 /* Turns with nothing to do, between calls of opal_progress and before the first yield. */
 #define TURNS_PER_OPAL_PROGRESS 32
 #define TURNS_BEFORE_YIELD 256
+/* The rest of opal_progress may make system calls, which cost more than many polls of ours. */
+#define PASSINGS_PER_OPAL_PROGRESS 8
 
 NEWRMA_INLINE int poll_and_unlock(void)
 {
@@ -75,7 +77,13 @@ int newrma_progress_in_passing(void)
 {
     /* With no progress thread, a program that sleeps between its polls would hardly ever serve. */
     bool is_only_server = !newrma_settings.progress_thread && 0 != newrma_engine.users;
-    newrma_thread()->credit = is_only_server ? 0 : NEWRMA_POLL_CREDIT;
-    opal_progress();
+    newrma_thread_t *thread = newrma_thread();
+    thread->credit = is_only_server ? 0 : NEWRMA_POLL_CREDIT;
+    /* Where ranks outnumber cores, it is opal_progress that yields. */
+    if (0 == ++thread->passings % PASSINGS_PER_OPAL_PROGRESS || opal_progress_yield_when_idle) {
+        opal_progress();
+    } else {
+        newrma_progress();
+    }
     return MPI_SUCCESS;
 }

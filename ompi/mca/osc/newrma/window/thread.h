@@ -29,6 +29,7 @@ typedef struct newrma_thread {
     _Alignas(
         NEWRMA_CACHE_LINE) unsigned shard; /* below NEWRMA_SHARDS; shared only by more threads */
     int credit;                            /* until a polling call has to make progress */
+    unsigned passings;                     /* times that one did */
     newrma_visitor_t visitor;              /* its part in its number at a gate */
     bool owes_fence;                       /* it has stored to a mapped target since its last one */
     bool has_deferred_lock;
