@@ -13,6 +13,7 @@
 /* A poll leaves a busy ring after this many, so that other rings and links get their turn. */
 #define FRAMES_PER_POLL 8
 #define ALIGNED_BODY 256
+#define PREFETCHED_BYTES ((size_t) 8 << 10)
 /* With more, shorter rings keep down the memory of a node whose ranks all stream to each other. */
 #define MANY_SENDERS 48
 
@@ -255,6 +256,15 @@ static void answer_question(newrma_ring_t *ring, newrma_receive_t *receive)
     }
 }
 
+/* Parsing would ask the sender's core for one line after another. */
+NEWRMA_INLINE void prefetch_frame(const frame_t *frame, size_t size)
+{
+    size_t end = newrma_min(size, PREFETCHED_BYTES);
+    for (size_t at = NEWRMA_CACHE_LINE; at < end; at += NEWRMA_CACHE_LINE) {
+        __builtin_prefetch((const char *) frame + at);
+    }
+}
+
 NEWRMA_INLINE int poll_ring(const newrma_inbox_t *inbox, newrma_ring_t *ring,
                             newrma_receive_t *receive)
 {
@@ -276,6 +286,7 @@ NEWRMA_INLINE int poll_ring(const newrma_inbox_t *inbox, newrma_ring_t *ring,
         if (0 == head_length || size > room_to_end(inbox, position)) {
             size = room_to_end(inbox, position);
         } else {
+            prefetch_frame(frame, size);
             receive(frame->head, head_length,
                     (char *) frame + body_offset(head_length, body_length), body_length);
         }
