@@ -81,7 +81,7 @@ static void start(group_t *group, element_t *element)
         memcpy(element->result.bytes, element->operand, group->size);
         operand = element->operand + group->size;
     } else if (!has_own_atomic(group->action, &op)) {
-        /* The last result, or 0 at first, is the guess at the target's value. */
+        /* The last result is the guess at the target's value. */
         op = NEWRMA_ATOMIC_COMPARE_SWAP;
         element->expected = element->result;
         newrma_action_kernel(group->action)
@@ -135,6 +135,39 @@ static void await_posted(newrma_native_t *native, newrma_action_t action)
     }
 }
 
+static void await_group(newrma_peer_t *peer, const group_t *group)
+{
+    newrma_count(&peer->window->counters.round_trips, 1);
+    for (unsigned turns = 0; group->in_flight > 0;) {
+        newrma_wait_turn_locked(&turns);
+    }
+}
+
+static bool is_one_block(const group_t *group)
+{
+    const newrma_remote_t *first = &group->elements[0].remote;
+    size_t i = 1;
+    while (i < group->count && first->key == group->elements[i].remote.key
+           && first->address + i * group->size == group->elements[i].remote.address) {
+        i++;
+    }
+    return i == group->count;
+}
+
+/* One get spares each element a compare-and-swap that would fail. A torn value is just a bad guess.
+ */
+static void guess_values(newrma_peer_t *peer, group_t *group)
+{
+    char values[AT_ONCE * sizeof(value_t)];
+    group->in_flight++;
+    newrma_engine.ucx->get(group->elements[0].remote, values, group->count * group->size,
+                           &group->done);
+    await_group(peer, group);
+    for (size_t i = 0; i < group->count && !group->has_failed; i++) {
+        memcpy(group->elements[i].result.bytes, values + i * group->size, group->size);
+    }
+}
+
 static int update_by_ucx(newrma_peer_t *peer, group_t *group)
 {
     newrma_atomic_op_t op;
@@ -142,16 +175,16 @@ static int update_by_ucx(newrma_peer_t *peer, group_t *group)
         post(peer->native, group, op);
         return MPI_SUCCESS;
     }
+    if (group->count > 2 && !has_own_atomic(group->action, &op) && is_one_block(group)) {
+        guess_values(peer, group);
+    }
     for (bool again = true; again && !group->has_failed;) {
         for (size_t i = 0; i < group->count; i++) {
             if (!group->elements[i].is_done) {
                 start(group, &group->elements[i]);
             }
         }
-        newrma_count(&peer->window->counters.round_trips, 1);
-        for (unsigned turns = 0; group->in_flight > 0;) {
-            newrma_wait_turn_locked(&turns);
-        }
+        await_group(peer, group);
         again = false;
         for (size_t i = 0; i < group->count; i++) {
             element_t *element = &group->elements[i];
