@@ -17,7 +17,7 @@ suites = absent_target.c active_target.c addressing.c alloc_mem.c atomicity.c ba
 jobs = single node spread mixed pair wide pretend native ucx-atomics native-threads \
     no-thread-node no-thread-mixed small-buffers threads-node threads-mixed uneven-thread-levels \
     pml-ucx memory-limit statistics verbose default-priority raised-priority last-resort \
-    sessions-node sessions-pretend sessions-hosts device-memory crowd huge-node huge-hosts
+    typed-values sessions-node sessions-pretend sessions-hosts device-memory crowd huge-node huge-hosts
 .PHONY: $(jobs)
 
 TESTS = $(jobs)

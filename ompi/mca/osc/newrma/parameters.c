@@ -6,20 +6,24 @@
 #include "window/settings.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <strings.h>
 
+#define DEFAULT_PRIORITY 5
 #define DEFAULT_BUFFER_LIMIT 16777216
 #define QUOTED(text) #text
 #define AS_TEXT(number) QUOTED(number)
 
-/* Sizes are read here, as Open MPI would take "2 G" for 2 bytes and "1.5G" for 1. */
+/* Numbers are read here, as Open MPI would take "2 G" for 2 bytes, and a word for 0. */
+static char *priority;
+static char *ranks_per_node;
 static char *buffer_limit;
 static char *shared_memory_limit;
 
 static const newrma_settings_t defaults = {
-    .priority = 5,
+    .priority = DEFAULT_PRIORITY,
     .buffer_limit = DEFAULT_BUFFER_LIMIT,
     .progress_thread = true,
 };
@@ -39,7 +43,7 @@ static const struct {
     const mca_base_var_enum_value_t *choices;
     const char *help;
 } parameters[] = {
-    {"priority", MCA_BASE_VAR_TYPE_INT, &newrma_settings.priority, NULL,
+    {"priority", MCA_BASE_VAR_TYPE_STRING, &priority, NULL,
      "Priority among the osc components. The default is below the stock ones; 102 or more is "
      "above them all. It must be the same on all ranks"},
     {"transfers", MCA_BASE_VAR_TYPE_INT, &newrma_settings.transfers, transfer_choices,
@@ -62,10 +66,30 @@ static const struct {
      "MPI_Win_allocate and MPI_Alloc_mem use private memory, and MPI_Win_allocate_shared fails"},
     {"statistics", MCA_BASE_VAR_TYPE_INT, &newrma_settings.statistics, switch_choices,
      "Whether each rank prints a window's counters when it is freed, with hints on speed"},
-    {"ranks_per_node", MCA_BASE_VAR_TYPE_UNSIGNED_INT, &newrma_settings.ranks_per_node, NULL,
+    {"ranks_per_node", MCA_BASE_VAR_TYPE_STRING, &ranks_per_node, NULL,
      "For testing: splits a node into pretend nodes of this many ranks, which talk through UCX. 0 "
      "keeps the real nodes"},
 };
+
+static bool is_blank(const char *text)
+{
+    return '\0' == text[strspn(text, " \t\r\n")];
+}
+
+static void read_integer(const char *name, const char *text, int least, int *number)
+{
+    if (NULL == text) {
+        return;
+    }
+    char *rest = NULL;
+    long long value = strtoll(text, &rest, 10);
+    if (rest != text && is_blank(rest) && value >= least && value <= INT_MAX) {
+        *number = (int) value;
+    } else {
+        newrma_say("ignoring osc_newrma_%s=\"%s\": it takes a whole number from %d to %d", name,
+                   text, least, INT_MAX);
+    }
+}
 
 static void read_size(const char *name, const char *text, size_t *size)
 {
@@ -86,8 +110,7 @@ static void read_size(const char *name, const char *text, size_t *size)
         rest += 1 + (0 == strncasecmp(rest + 1, "ib", 2));
     }
     rest += 'b' == tolower((unsigned char) *rest);
-    if (has_number && '\0' == rest[strspn(rest, " \t\r\n")] && bytes >= 0
-        && bytes < (double) PTRDIFF_MAX) {
+    if (has_number && is_blank(rest) && bytes >= 0 && bytes < (double) PTRDIFF_MAX) {
         *size = (size_t) bytes;
     } else {
         newrma_say("ignoring osc_newrma_%s=\"%s\": it takes a size such as 65536, 16M or 1.5 GiB",
@@ -98,6 +121,8 @@ static void read_size(const char *name, const char *text, size_t *size)
 int newrma_parameters_register(const mca_base_component_t *component)
 {
     newrma_settings = defaults;
+    priority = AS_TEXT(DEFAULT_PRIORITY);
+    ranks_per_node = "0";
     buffer_limit = AS_TEXT(DEFAULT_BUFFER_LIMIT);
     shared_memory_limit = "0";
     for (size_t i = 0; i < NEWRMA_COUNT_OF(parameters); i++) {
@@ -115,6 +140,8 @@ int newrma_parameters_register(const mca_base_component_t *component)
             return index;
         }
     }
+    read_integer("priority", priority, INT_MIN, &newrma_settings.priority);
+    read_integer("ranks_per_node", ranks_per_node, 0, &newrma_settings.ranks_per_node);
     read_size("buffer_limit", buffer_limit, &newrma_settings.buffer_limit);
     read_size("shared_memory_limit", shared_memory_limit, &newrma_settings.shared_memory_limit);
     return OMPI_SUCCESS;

@@ -34,7 +34,7 @@ static newrma_window_t *new_window(ompi_win_t *win, const ompi_osc_base_module_t
 
 static uint64_t node_for(const newrma_window_t *window)
 {
-    unsigned ranks = newrma_settings.ranks_per_node;
+    unsigned ranks = (unsigned) newrma_settings.ranks_per_node;
     bool pretends = 0 != ranks && MPI_WIN_FLAVOR_SHARED != window->flavor;
     return newrma_process_node()
            + (pretends ? (unsigned) opal_process_info.my_local_rank / ranks : 0);

@@ -11,7 +11,7 @@ typedef struct {
     int priority;
     int transfers; /* newrma_worker_t */
     int atomics;   /* newrma_worker_t */
-    unsigned ranks_per_node;
+    int ranks_per_node;
     size_t buffer_limit;
     size_t shared_memory_limit;
     int progress_thread;
