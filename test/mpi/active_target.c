@@ -58,6 +58,27 @@ static void fence_completes_for_everyone(const variant_t *variant)
     window_close(window);
 }
 
+/* What a get brings into the window is there for the next epoch's gets. */
+static void fence_completes_gets_into_the_window(const variant_t *variant)
+{
+    enum { SOURCE, COPY, WORDS };
+    window_t *window = words_open(variant, WORDS);
+    for (int round = 1; round <= ROUNDS; round++) {
+        word_t seen = 0;
+        own_words(window)[SOURCE] = round;
+        MPI_Win_fence(0, window->win);
+        bool copies = round % window->size == window->rank;
+        if (copies) {
+            word_get(window, window->next, SOURCE, (word_t *) window->base + COPY);
+        }
+        MPI_Win_fence(0, window->win);
+        word_get(window, round % window->size, COPY, &seen);
+        MPI_Win_fence(0, window->win);
+        CHECK_EQUAL(round, seen);
+    }
+    window_close(window);
+}
+
 /* The last rank posts at once, and rank 0 must not take that for the late post of another. */
 static void start_matches_its_own_post(const variant_t *variant)
 {
@@ -237,6 +258,8 @@ static void one_kind_after_another(const variant_t *variant)
 static const test_case_t cases[] = {
     {"fence-waits-for-the-target", fence_waits_for_the_target, .flavors = FLAVORS_ALL},
     {"fence-completes-for-everyone", fence_completes_for_everyone, .flavors = FLAVORS_BY_ROUTE},
+    {"fence-completes-gets-into-the-window", fence_completes_gets_into_the_window,
+     .flavors = FLAVORS_BY_ROUTE},
     {"start-matches-its-own-post", start_matches_its_own_post, .flavors = FLAVORS_ALL,
      .min_ranks = 2},
     {"ring-of-epochs", ring_of_epochs, .flavors = FLAVORS_ALL},

@@ -170,6 +170,15 @@ static NEWRMA_COLD void grow_fetches(newrma_channel_t *channel)
     channel->first_fetch = 0;
 }
 
+NEWRMA_INLINE bool may_land_in_window(const newrma_window_t *window,
+                                      const newrma_operation_t *operation)
+{
+    uintptr_t start = (uintptr_t) window->memory;
+    return !newrma_cursor_is_dense(&operation->result)
+           || (operation->result.at < start + window->common_shape.size
+               && start < operation->result.at + operation->bytes);
+}
+
 void newrma_batch_expect(newrma_channel_t *channel, newrma_operation_t *operation)
 {
     if (channel->fetch_count == channel->fetch_capacity) {
@@ -181,6 +190,8 @@ void newrma_batch_expect(newrma_channel_t *channel, newrma_operation_t *operatio
         fetch->result = operation->result;
         fetch->result.layout = newrma_layout_retain(operation->result.layout);
     }
+    channel->peer->window->barrier.fetches_inward |=
+        may_land_in_window(channel->peer->window, operation);
     fetch->left = operation->bytes;
     fetch->copier = newrma_action_copier(operation->action);
     fetch->error = MPI_SUCCESS;

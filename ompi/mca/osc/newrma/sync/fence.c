@@ -86,11 +86,13 @@ static int barrier(newrma_window_t *window)
 }
 
 /* With no third rank, and no route but the stream, the barrier's signal is proof enough: it is
- * served after the records before it, and before any that follow. Errors need a reply, though. */
+ * served after the records before it, and before any that follow. Errors need a reply, though,
+ * and the next epoch's requests may overtake a reply that they must see. */
 static bool signal_covers_operations(const newrma_window_t *window)
 {
     return 2 == window->size && newrma_window_spans_nodes(window)
-           && newrma_window_serves_all(window) && MPI_WIN_FLAVOR_DYNAMIC != window->flavor;
+           && newrma_window_serves_all(window) && MPI_WIN_FLAVOR_DYNAMIC != window->flavor
+           && !window->barrier.fetches_inward;
 }
 
 static int complete_everywhere(newrma_window_t *window)
@@ -100,6 +102,7 @@ static int complete_everywhere(newrma_window_t *window)
     /* The others are waiting, so an error of this rank's does not keep it away. */
     int barrier_error = barrier(window);
     NEWRMA_POKE(&window->barrier.is_skipped, false);
+    window->barrier.fetches_inward = false;
     if (is_covered) {
         error = newrma_route_flush_all(window, true);
     }

@@ -115,6 +115,7 @@ typedef struct {
 
 typedef struct {
     uint64_t count;
+    bool fetches_inward;      /* a result since the last fence may lie in the window itself */
     bool is_in_use;           /* the last fence has left an epoch open */
     _Atomic bool is_skipped;  /* by the last fence, so other nodes may not have reached it */
     uint64_t skips;           /* written under the engine lock */
