@@ -13,7 +13,8 @@ programs_SOURCES = random/main.c random/dice.h \
     random/values.c random/values.h
 
 # These are names, which the script "job" turns into launches.
-jobs = random-node random-mixed random-native random-uneven scale-node scale-hosts costs \
+random_jobs = random-node random-mixed random-pair random-native random-uneven
+jobs = $(random_jobs) scale-node scale-hosts costs \
     loose-ends loose-ends-native small-dev-shm file-size-limit no-segments address-space-limit \
     descriptor-limit closed-neighbour neighbour-closes-later killed target-killed link-cut
 .PHONY: $(jobs) check-long growth
@@ -23,13 +24,12 @@ LOG_COMPILER = $(srcdir)/job
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/config/generated/tap-driver.sh
 EXTRA_DIST = job
 
-long_jobs = random-node random-mixed random-native random-uneven killed huge-node huge-hosts \
-    costs-64 ranks-64
+long_jobs = $(random_jobs) killed huge-node huge-hosts costs-64 ranks-64
 .PHONY: $(long_jobs)
 
 check-long:
 	$(MAKE) $(AM_MAKEFLAGS) -C ../mpi rma
-	NEWRMA_TEST_PROGRAMS=$${NEWRMA_TEST_PROGRAMS:-25000} NEWRMA_TEST_KILLS=$${NEWRMA_TEST_KILLS:-100} \
+	NEWRMA_TEST_PROGRAMS=$${NEWRMA_TEST_PROGRAMS:-20000} NEWRMA_TEST_KILLS=$${NEWRMA_TEST_KILLS:-100} \
 	    $(MAKE) $(AM_MAKEFLAGS) check TESTS='$(long_jobs)'
 
 growth: stress

@@ -236,7 +236,8 @@ static void live_windows(const variant_t *variant)
 
 static void create_free_cycles(const variant_t *variant)
 {
-    enum { WARM_UP = 100, FLAT = MIB }; /* room for the rings, which are touched bit by bit */
+    /* Room for a ring in each direction, which are touched bit by bit. */
+    enum { WARM_UP = 100, FLAT = MIB + 256 * KIB };
     int count = scaled(10000);
     for (int i = 0; i < WARM_UP; i++) {
         exercise_new_window(variant);
