@@ -237,7 +237,7 @@ static void live_windows(const variant_t *variant)
 static void create_free_cycles(const variant_t *variant)
 {
     /* Room for a ring in each direction, which are touched bit by bit. */
-    enum { WARM_UP = 100, FLAT = MIB + 256 * KIB };
+    enum { WARM_UP = 100, FLAT = MIB + MIB / 2 };
     int count = scaled(10000);
     for (int i = 0; i < WARM_UP; i++) {
         exercise_new_window(variant);
