@@ -24,13 +24,11 @@ LOG_COMPILER = $(srcdir)/job
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/config/generated/tap-driver.sh
 EXTRA_DIST = job
 
-long_jobs = $(random_jobs) killed huge-node huge-hosts costs-64 ranks-64
-.PHONY: $(long_jobs)
-
 check-long:
 	$(MAKE) $(AM_MAKEFLAGS) -C ../mpi rma
 	NEWRMA_TEST_PROGRAMS=$${NEWRMA_TEST_PROGRAMS:-20000} NEWRMA_TEST_KILLS=$${NEWRMA_TEST_KILLS:-100} \
-	    $(MAKE) $(AM_MAKEFLAGS) check TESTS='$(long_jobs)'
+	    $(MAKE) $(AM_MAKEFLAGS) check TESTS='$(random_jobs) killed'
+	for job in huge-node huge-hosts costs-64 ranks-64; do $(srcdir)/job $$job || exit; done
 
 growth: stress
 	@$(srcdir)/job growth
