@@ -51,8 +51,8 @@ static void from_bottom(const variant_t *variant)
 
 static void element_sizes(const variant_t *variant)
 {
-    const MPI_Datatype types[] = {MPI_BYTE, MPI_SHORT, MPI_C_DOUBLE_COMPLEX, MPI_SHORT_INT,
-                                  MPI_DOUBLE_INT};
+    const MPI_Datatype types[] = {MPI_BYTE,      MPI_SHORT,      MPI_C_DOUBLE_COMPLEX,
+                                  MPI_SHORT_INT, MPI_DOUBLE_INT, MPI_FLOAT_INT};
     for (int i = 0; i < COUNT_OF(types); i++) {
         run_each_call(variant, (trial_t){.element = types[i]});
     }

@@ -90,6 +90,23 @@ static layout_t resized(MPI_Datatype element, int count)
     return (layout_t){count / 2, resize(displaced(element, 2).type, -step, 3 * step)};
 }
 
+/* Open MPI unrolls the blocks of two, and then describes each member of a pair type by itself. */
+static layout_t unrolled(MPI_Datatype element, int count)
+{
+    static const int lengths[] = {1, 1, 2, 1, 1, 2, 1, 1, 2};
+    static const int starts[] = {0, 2, 5, 8, 12, 14, 17, 20, 25};
+    MPI_Datatype corner;
+    MPI_Datatype spaced;
+    MPI_Type_create_subarray(3, (int[]){2, 2, 1}, (int[]){1, 1, 1}, (int[]){1, 1, 0}, MPI_ORDER_C,
+                             element, &corner);
+    MPI_Type_create_hindexed_block(1, 1, (MPI_Aint[]){extent_of(element)}, corner, &spaced);
+    MPI_Type_free(&corner);
+    layout_t layout = {.count = count / SHAPE_GRANULE};
+    MPI_Type_indexed(COUNT_OF(lengths), lengths, starts, spaced, &layout.type);
+    MPI_Type_free(&spaced);
+    return layout;
+}
+
 /* Items that interleave: the columns of a matrix. */
 static layout_t transposed(MPI_Datatype element, int count)
 {
@@ -142,6 +159,7 @@ static const struct {
     [SHAPE_MISALIGNED] = {"misaligned", misaligned},
     [SHAPE_SHUFFLED] = {"shuffled", shuffled},
     [SHAPE_IRREGULAR] = {"irregular", irregular},
+    [SHAPE_UNROLLED] = {"unrolled", unrolled},
     [SHAPE_RESIZED] = {"resized", resized},
     [SHAPE_TRANSPOSED] = {"transposed", transposed},
     [SHAPE_SUBARRAY] = {"subarray", subarray},

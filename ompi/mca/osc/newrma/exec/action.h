@@ -60,6 +60,12 @@ typedef enum {
 
 #define NEWRMA_LARGEST_ELEMENT 32
 
+/* Whether it may be made of several of Open MPI's basic types. */
+NEWRMA_INLINE bool newrma_is_composite(newrma_element_t element)
+{
+    return element >= NEWRMA_FLOAT_COMPLEX && NEWRMA_OPAQUE1 != element;
+}
+
 /* An op, an element and what follows from them. Packed by hand, as compilers keep neither bytes nor
  * bit fields of a struct in one register. No valid action is 0. */
 typedef uint32_t newrma_action_t;

@@ -138,21 +138,28 @@ newrma_layout_t *newrma_flatten(ompi_datatype_t *type, newrma_layout_t *scratch)
     return layout;
 }
 
-newrma_layout_t *newrma_flatten_over_holes(ompi_datatype_t *type)
+bool newrma_has_whole_elements(const newrma_layout_t *layout, newrma_element_t element)
 {
-    newrma_layout_t scratch;
-    newrma_layout_t *bytes = newrma_flatten(type, &scratch);
-    if (NULL == bytes) {
-        return NULL;
+    size_t whole = 0;
+    while (whole < layout->span_count
+           && 0 == layout->spans[whole].length % newrma_elements[element].size) {
+        whole++;
     }
+    return NEWRMA_SHORT_INT != element && whole == layout->span_count;
+}
+
+newrma_layout_t *newrma_flatten_by_element(newrma_layout_t *bytes, size_t type_size,
+                                           newrma_element_t element)
+{
+    size_t spanned = newrma_elements[element].size;
+    size_t packed = NEWRMA_SHORT_INT == element ? sizeof(short) + sizeof(int) : spanned;
     newrma_cursor_t cursor;
     newrma_layout_t pairs;
     newrma_cursor_init(&cursor, 0, bytes);
     newrma_layout_init(&pairs, bytes->extent);
-    for (size_t left = type->super.size / (sizeof(short) + sizeof(int)); left > 0; left--) {
-        uintptr_t start = newrma_cursor_take_run(&cursor, sizeof(short));
-        newrma_layout_append(&pairs, start, newrma_elements[NEWRMA_SHORT_INT].size, 1, 0);
-        newrma_cursor_skip(&cursor, sizeof(int));
+    for (size_t left = type_size / packed; left > 0; left--) {
+        newrma_layout_append(&pairs, newrma_cursor_take_run(&cursor, 1), spanned, 1, 0);
+        newrma_cursor_skip(&cursor, packed - 1);
     }
     if (pairs.out_of_memory) {
         newrma_layout_release(&pairs);

@@ -3,6 +3,7 @@
 #define NEWRMA_RMA_FLATTEN_H
 
 #include "compat/ompi.h"
+#include "exec/action.h"
 #include "exec/layout.h"
 
 /*
@@ -11,8 +12,12 @@
  */
 newrma_layout_t *newrma_flatten(ompi_datatype_t *type, newrma_layout_t *scratch);
 
-/* A new layout in which each MPI_SHORT_INT is one block, its hole included. NULL likewise. */
-newrma_layout_t *newrma_flatten_over_holes(ompi_datatype_t *type);
+/* Whether each block holds whole elements. Open MPI may describe a pair's members one by one. */
+bool newrma_has_whole_elements(const newrma_layout_t *layout, newrma_element_t element);
+
+/* A new layout of the same type that does, with the holes of MPI_SHORT_INT. NULL likewise. */
+newrma_layout_t *newrma_flatten_by_element(newrma_layout_t *bytes, size_t type_size,
+                                           newrma_element_t element);
 
 void newrma_flatten_finalize(void);
 

@@ -159,15 +159,17 @@ NEWRMA_INLINE bool point_at(newrma_cursor_t *cursor, binding_t *binding, newrma_
 {
     const opal_datatype_t *type = &buffer.type->super;
     ptrdiff_t extent = type->ub - type->lb;
-    bool has_holes = NEWRMA_SHORT_INT == element;
-    if (has_holes ? MPI_SHORT_INT == buffer.type
-                  : 0 != (type->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS)
-                        && (1 == buffer.count || (size_t) extent == type->size)) {
+    if (NEWRMA_SHORT_INT == element ? MPI_SHORT_INT == buffer.type
+                                    : 0 != (type->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS)
+                                          && (1 == buffer.count || (size_t) extent == type->size)) {
         newrma_cursor_init_dense(cursor, buffer.address + (size_t) type->true_lb);
         return true;
     }
-    newrma_layout_t *layout = has_holes ? binding->owned = newrma_flatten_over_holes(buffer.type)
-                                        : newrma_flatten(buffer.type, &binding->scratch);
+    newrma_layout_t *layout = newrma_flatten(buffer.type, &binding->scratch);
+    if (NEWRMA_UNLIKELY(newrma_is_composite(element)) && NULL != layout
+        && !newrma_has_whole_elements(layout, element)) {
+        layout = binding->owned = newrma_flatten_by_element(layout, type->size, element);
+    }
     if (&binding->scratch == layout && buffer.count > 1) {
         newrma_layout_fold(layout, buffer.count, extent);
     }
