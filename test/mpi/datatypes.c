@@ -145,10 +145,51 @@ static void one_type_at_many_counts(const variant_t *variant)
     window_close(window);
 }
 
+/* A word, then no double but the room for one. Open MPI's own packing gets this type wrong. */
+static MPI_Datatype word_and_empty_member(void)
+{
+    MPI_Datatype empty;
+    MPI_Datatype members[2] = {MPI_INT64_T};
+    MPI_Datatype type;
+    MPI_Type_contiguous(0, MPI_DOUBLE, &empty);
+    MPI_Type_create_resized(empty, 0, 2 * sizeof(word_t), &members[1]);
+    MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, 0}, members, &type);
+    MPI_Type_commit(&type);
+    MPI_Type_free(&members[1]);
+    MPI_Type_free(&empty);
+    return type;
+}
+
+static void empty_members(const variant_t *variant)
+{
+    enum { COUNT = 3 };
+    window_t *window = words_open(variant, 2 * COUNT);
+    layout_t spaced = {COUNT, word_and_empty_member()};
+    const word_t source[2 * COUNT] = {1, 2, 3, 4, 5, 6};
+    const struct {
+        operation_t operation;
+        word_t expected[2 * COUNT];
+    } steps[] = {
+        {{CALL_PUT, window->next, 0, spaced, source, .op = NULL}, {1, 0, 3, 0, 5, 0}},
+        {{CALL_ACCUMULATE, window->next, 0, spaced, source, .source_layout = {COUNT, MPI_INT64_T}},
+         {1, 0, 2, 0, 3, 0}},
+    };
+    for (int i = 0; i < COUNT_OF(steps); i++) {
+        epoch_begin(window, window->next);
+        operation_issue(window, steps[i].operation, NULL);
+        epoch_end(window);
+        CHECK_BYTES(steps[i].expected, window->base, sizeof source);
+    }
+    MPI_Type_free(&spaced.type);
+    window_close(window);
+}
+
 static const test_case_t cases[] = {
     {"displaced-element", displaced_element, .flavors = FLAVORS_ALL, .syncs = SYNC_FENCE},
     {"one-type-at-many-counts", one_type_at_many_counts, .flavors = FLAVORS_BY_ROUTE,
      .syncs = SYNC_FENCE},
+    {"empty-members", empty_members, .flavors = FLAVORS_BY_ROUTE, .syncs = SYNC_FENCE,
+     .needs = NEEDS_NEWRMA},
     {"each-call", each_call, .flavors = FLAVORS_ALL, .syncs = SYNCS_ALL},
     {"every-pair-of-shapes", every_pair_of_shapes,
      .flavors = FLAVORS_BY_ROUTE | FLAVOR_DYNAMIC_ALLOC_MEM, .syncs = SYNC_LOCK_ALL},

@@ -60,8 +60,10 @@ NEWRMA_INLINE bool is_dense(newrma_call_t call, newrma_action_t *action, ptrdiff
         *action =
             newrma_action(call.fetches ? NEWRMA_NO_OP : NEWRMA_REPLACE, NEWRMA_RAW, call.fetches);
     }
+    /* Open MPI's flag for no gaps stays set when an empty member widens a struct. */
     return (call.is_atomic
-            || (0 != (type->flags & OPAL_DATATYPE_FLAG_NO_GAPS) && 0 == type->true_lb))
+            || (0 != (type->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS) && 0 == type->true_lb
+                && (size_t) (type->ub - type->lb) == type->size))
            && !__builtin_mul_overflow((ptrdiff_t) call.target.count, (ptrdiff_t) type->size, bytes);
 }
 

@@ -123,9 +123,38 @@ static void learn_actions(unsigned type_handle, newrma_element_t element)
     }
 }
 
+/* Open MPI counts a struct's empty members among its types. This looks at the data alone. */
+static NEWRMA_COLD const ompi_datatype_t *single_type_with_data(const ompi_datatype_t *type)
+{
+    const ompi_datatype_t *const basics[] = {MPI_INT8_T,
+                                             MPI_INT16_T,
+                                             MPI_INT32_T,
+                                             MPI_INT64_T,
+                                             MPI_LONG,
+                                             MPI_UINT8_T,
+                                             MPI_UINT16_T,
+                                             MPI_UINT32_T,
+                                             MPI_UINT64_T,
+                                             MPI_UNSIGNED_LONG,
+                                             MPI_FLOAT,
+                                             MPI_DOUBLE,
+                                             MPI_LONG_DOUBLE,
+                                             MPI_C_BOOL,
+                                             MPI_C_FLOAT_COMPLEX,
+                                             MPI_C_DOUBLE_COMPLEX,
+                                             MPI_C_LONG_DOUBLE_COMPLEX};
+    for (size_t i = 0; i < NEWRMA_COUNT_OF(basics); i++) {
+        if (type->super.bdt_used == basics[i]->super.bdt_used) {
+            return basics[i];
+        }
+    }
+    return NULL;
+}
+
 newrma_element_t newrma_element_of(ompi_datatype_t *type)
 {
     const ompi_datatype_t *basic = ompi_datatype_get_single_predefined_type_from_args(type);
+    basic = NULL == basic ? single_type_with_data(type) : basic;
     if (NULL == basic) {
         return NEWRMA_RAW;
     }
