@@ -215,6 +215,81 @@ static void waiting_for_a_lock_blocks_no_other(const variant_t *variant)
     window_close(window);
 }
 
+/* Rank 0 holds its own lock until it hears from the last rank, where this thread waits for it. */
+static void wait_for_rank_0(const worker_t *worker)
+{
+    MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, worker->window->win);
+    CHECK_EQUAL(7, word_read(worker->window, 0, 0));
+    MPI_Win_unlock(0, worker->window->win);
+}
+
+/* The last rank does its `work` beside a thread that waits for rank 0's lock. */
+static void beside_a_waiting_thread(window_t *window, void (*work)(window_t *window))
+{
+    worker_t waiter = {wait_for_rank_0, .window = window};
+    bool is_last = window->size - 1 == window->rank;
+    if (0 == window->rank) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window->win);
+    }
+    MPI_Barrier(window->comm);
+    if (is_last) {
+        REQUIRE(0 == pthread_create(&waiter.thread, NULL, run_worker, &waiter));
+        dawdle();
+        work(window);
+    }
+    MPI_Barrier(window->comm);
+    if (0 == window->rank) {
+        own_words(window)[0] = 7;
+        MPI_Win_unlock(0, window->win);
+    }
+    if (is_last) {
+        pthread_join(waiter.thread, NULL);
+    }
+    window_close(window);
+}
+
+static void detach_own_memory(window_t *window)
+{
+    MPI_Win_detach(window->win, window->base);
+    MPI_Win_attach(window->win, window->base, (MPI_Aint) window->bytes);
+}
+
+/* On the native route, rank 0 holds a key that the detach has to take back. */
+static void waiting_for_a_lock_blocks_no_detach(const variant_t *variant)
+{
+    window_t *window = words_open(variant, 1);
+    if (0 == window->rank) {
+        MPI_Win_lock(MPI_LOCK_SHARED, window->size - 1, 0, window->win);
+        word_t seen;
+        word_get(window, window->size - 1, 0, &seen);
+        MPI_Win_unlock(window->size - 1, window->win);
+    }
+    beside_a_waiting_thread(window, detach_own_memory);
+}
+
+static void unlock_rank_0(const worker_t *worker)
+{
+    MPI_Win_unlock(0, worker->window->win);
+}
+
+static void lock_self(window_t *window)
+{
+    MPI_Win_lock(MPI_LOCK_SHARED, window->rank, 0, window->win);
+    MPI_Win_unlock(window->rank, window->win);
+}
+
+/* A thread's locks come in order, but one that another thread has ended is out of the way. */
+static void lock_that_another_thread_ended(const variant_t *variant)
+{
+    window_t *window = words_open(variant, 1);
+    if (window->size - 1 == window->rank) {
+        MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, window->win);
+        run_workers(1, (worker_t){unlock_rank_0, .window = window});
+    }
+    MPI_Barrier(window->comm);
+    beside_a_waiting_thread(window, lock_self);
+}
+
 static void probe_or_work(const worker_t *worker)
 {
     if (0 == worker->index) {
@@ -246,6 +321,10 @@ static const test_case_t cases[] = {
      .syncs = SYNC_SHARED, .needs = NEEDS_THREADS},
     {"waiting-for-a-lock-blocks-no-other", waiting_for_a_lock_blocks_no_other,
      .flavors = FLAVORS_BY_ROUTE, .min_ranks = 2, .needs = NEEDS_THREADS},
+    {"waiting-for-a-lock-blocks-no-detach", waiting_for_a_lock_blocks_no_detach,
+     .flavors = FLAVORS_DYNAMIC, .min_ranks = 2, .needs = NEEDS_THREADS},
+    {"lock-that-another-thread-ended", lock_that_another_thread_ended, .flavors = FLAVORS_BY_ROUTE,
+     .min_ranks = 2, .needs = NEEDS_THREADS},
     {"waiting-for-a-message-blocks-no-other", waiting_for_a_message_blocks_no_other,
      .flavors = FLAVORS_BY_ROUTE, .syncs = SYNCS_ALL, .needs = NEEDS_THREADS},
 };

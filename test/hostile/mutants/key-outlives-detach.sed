@@ -1,2 +1,2 @@
-# route/serve.c: an origin keeps a key that its owner revokes.
+# route/notice.c: an origin keeps a key that its owner revokes.
 s/newrma_keys_drop(/(void) (/

@@ -1,2 +1,2 @@
 # route/route.c: an unlock does not wait for the native puts of its epoch.
-s/NULL != peer->native && NEWRMA_SIGNAL_POST != signal/& \&\& NEWRMA_SIGNAL_UNLOCK != signal/
+/^static void signal_after_transfers/,/^}/s/NULL != peer->native/& \&\& NEWRMA_SIGNAL_UNLOCK != signal/

@@ -6,6 +6,7 @@ core_sources = \
     sync/epoch.c sync/epoch.h sync/fence.c sync/flush.c sync/passive.c sync/pscw.c sync/sync.h \
     route/atomics.c route/atomics.h route/batch.c route/batch.h route/channel.h \
     route/keys.c route/keys.h route/mapped.c route/mapped.h route/native.c route/native.h \
+    route/notice.c route/notice.h \
     route/operation.h route/pending.h route/receive.c route/receive.h route/record.h \
     route/route.c route/route.h route/serve.c route/serve.h route/stream.c route/stream.h \
     window/connect.c window/control.h window/create.c window/create.h window/founding.h \

@@ -42,12 +42,13 @@ typedef struct newrma_channel {
     size_t reply_charge;     /* for what it fetches */
     size_t reply_bytes;
     bool batch_has_long_get;
-    bool is_busy;        /* an operation is waiting for credit between its records */
-    uint8_t lock_to_ask; /* newrma_lock_mode_t, to go with the next batch */
-    bool is_locked;      /* a lock has been asked for, or will be, and not been given back */
-    bool awaits_post;    /* the next batch is the first since MPI_Win_start */
-    uint64_t last_skip;  /* the last fence that a batch was told to wait for */
-    uint64_t early_at;   /* the position of the last early batch */
+    bool is_busy;         /* an operation is waiting for credit between its records */
+    uint8_t lock_to_ask;  /* newrma_lock_mode_t, to go with the next batch */
+    bool is_locked;       /* a lock has been asked for, or will be, and not been given back */
+    unsigned lock_number; /* tells it from earlier ones */
+    bool awaits_post;     /* the next batch is the first since MPI_Win_start */
+    uint64_t last_skip;   /* the last fence that a batch was told to wait for */
+    uint64_t early_at;    /* the position of the last early batch */
     uint64_t charged, asked, acked; /* positions: sent, due to be echoed, echoed */
     uint64_t locked_at, fetched_at,
         borrowed_at;         /* of the last batch with a lock, fetch, long get */
@@ -63,6 +64,7 @@ typedef struct newrma_channel {
     newrma_claim_t claim;
     uint8_t held_lock;
     TAILQ_ENTRY(newrma_channel) among_claiming;
+    uint64_t revoked, dropped; /* of the peer's keys */
     uint8_t unused_posts;
     bool is_early; /* its next request waits for a fence */
     SLIST_ENTRY(newrma_channel) among_early;

@@ -4,6 +4,7 @@
 #include "compat/report.h"
 #include "route/batch.h"
 #include "route/native.h"
+#include "route/notice.h"
 #include "route/stream.h"
 
 #include <search.h>
@@ -94,14 +95,13 @@ int newrma_keys_revoke(newrma_window_t *window, uintptr_t start)
         return MPI_SUCCESS;
     }
     tdelete(exposure, &window->exposures, compare_ranges);
-    int error = MPI_SUCCESS;
-    for (size_t i = 0; i < exposure->holder_count && MPI_SUCCESS == error; i++) {
-        error = newrma_stream_ask(exposure->holders[i], NEWRMA_RECORD_REVOKE, start, NULL, 0);
-        newrma_stream_start_flush(exposure->holders[i], false);
+    for (size_t i = 0; i < exposure->holder_count; i++) {
+        newrma_notice_revoke(exposure->holders[i], start);
     }
-    for (size_t i = 0; i < exposure->holder_count && MPI_SUCCESS == error; i++) {
-        newrma_stream_await(exposure->holders[i],
-                            newrma_stream_start_flush(exposure->holders[i], false));
+    int error = MPI_SUCCESS;
+    for (size_t i = 0; i < exposure->holder_count; i++) {
+        int its_error = newrma_notice_await_drops(exposure->holders[i]);
+        error = MPI_SUCCESS == error ? its_error : error;
     }
     conceal(exposure);
     return error;
@@ -129,8 +129,7 @@ static int learn_key(newrma_peer_t *peer, newrma_keyring_t *keyring, uintptr_t o
     uint64_t drops;
     do {
         drops = keyring->drops;
-        int error = newrma_stream_ask(peer, NEWRMA_RECORD_DESCRIBE, offset, &description,
-                                      sizeof description);
+        int error = newrma_stream_ask_description(peer, offset, &description, sizeof description);
         if (MPI_SUCCESS != error) {
             return error;
         }

@@ -7,6 +7,7 @@
 
 #include "base/system.h"
 #include "route/batch.h"
+#include "route/notice.h"
 #include "route/serve.h"
 
 static TAILQ_HEAD(, newrma_channel) claiming = TAILQ_HEAD_INITIALIZER(claiming);
@@ -74,8 +75,10 @@ NEWRMA_INLINE bool try_deliver(newrma_channel_t *channel, const newrma_head_t *h
     channel->next_to_receive[head->kind]++;
     if (NEWRMA_REQUEST == head->kind) {
         newrma_serve(channel, head, extra, body);
-    } else {
+    } else if (NEWRMA_LIKELY(NEWRMA_REPLY == head->kind)) {
         newrma_batch_receive_reply(channel, head, extra, body);
+    } else {
+        newrma_notice_receive(channel, head, extra);
     }
     return true;
 }

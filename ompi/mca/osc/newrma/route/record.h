@@ -14,16 +14,27 @@
 
 #include <string.h>
 
-typedef enum { NEWRMA_REQUEST, NEWRMA_REPLY, NEWRMA_MESSAGE_KINDS } newrma_message_kind_t;
+typedef enum {
+    NEWRMA_REQUEST,
+    NEWRMA_REPLY,
+    NEWRMA_NOTICE,
+    NEWRMA_MESSAGE_KINDS
+} newrma_message_kind_t;
 
 /* Given after a request's records are applied. */
 typedef enum {
     NEWRMA_SIGNAL_NONE,
     NEWRMA_SIGNAL_UNLOCK,
-    NEWRMA_SIGNAL_POST,
     NEWRMA_SIGNAL_COMPLETE,
     NEWRMA_SIGNAL_BARRIER, /* plus the round */
 } newrma_signal_t;
+
+/* In a notice's head, in the place of a signal. A record with the offset ends the head. */
+typedef enum {
+    NEWRMA_NOTICE_POSTED,
+    NEWRMA_NOTICE_DETACHED,
+    NEWRMA_NOTICE_DROPPED, /* the answer to that */
+} newrma_notice_t;
 
 typedef enum {
     NEWRMA_WANTS_REPLY = 1, /* in a request */
@@ -57,7 +68,6 @@ typedef enum {
     NEWRMA_RECORD_STRIDED,  /* a newrma_series_t follows */
     NEWRMA_RECORD_INDEXED,  /* that, and the index */
     NEWRMA_RECORD_DESCRIBE, /* fetches the description of the memory at the offset */
-    NEWRMA_RECORD_REVOKE,   /* the source has detached the memory at the offset */
     NEWRMA_RECORD_MISSING,  /* ends the head of a reply: so many fetched bytes will not come */
 } newrma_record_kind_t;
 
@@ -173,7 +183,7 @@ NEWRMA_INLINE bool newrma_parse_record(newrma_reader_t *reader, newrma_reader_t 
     parsed->kind = record.kind;
     parsed->span = newrma_span_dense(record.offset, record.length, 1);
     bool has_series = NEWRMA_RECORD_STRIDED == record.kind || NEWRMA_RECORD_INDEXED == record.kind;
-    if (record.kind > NEWRMA_RECORD_REVOKE || (has_series && !newrma_parse_series(reader, parsed))
+    if (record.kind > NEWRMA_RECORD_DESCRIBE || (has_series && !newrma_parse_series(reader, parsed))
         || !newrma_action_is_valid(parsed->action, record.length, parsed->span.count)) {
         return false;
     }

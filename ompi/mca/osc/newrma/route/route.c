@@ -5,6 +5,7 @@
 #include "route/atomics.h"
 #include "route/mapped.h"
 #include "route/native.h"
+#include "route/notice.h"
 #include "route/pending.h"
 #include "route/receive.h"
 #include "route/stream.h"
@@ -148,7 +149,7 @@ int newrma_route_flush_all(newrma_window_t *window, bool locally)
 
 static void signal_after_transfers(newrma_peer_t *peer, unsigned signal, bool acknowledged)
 {
-    if (NULL != peer->native && NEWRMA_SIGNAL_POST != signal) {
+    if (NULL != peer->native) {
         newrma_native_flush(peer, false);
     }
     newrma_stream_signal(peer, signal, acknowledged);
@@ -175,9 +176,13 @@ int newrma_route_start(newrma_peer_t *target)
 void newrma_route_post(newrma_peer_t *origin)
 {
     newrma_engine_lock();
-    /* Only a connection tells of a lost origin. */
-    newrma_endpoint_connection(origin->endpoint);
-    newrma_receive_after_post(newrma_channel(origin));
+    if (newrma_window_serves_all(origin->window)) {
+        /* Only a connection tells of a lost origin. */
+        newrma_endpoint_connection(origin->endpoint);
+        newrma_receive_after_post(newrma_channel(origin));
+    } else {
+        newrma_notice_post(origin);
+    }
     newrma_engine_unlock();
 }
 
@@ -189,19 +194,23 @@ void newrma_route_skip_barrier(newrma_window_t *window)
     newrma_engine_unlock();
 }
 
-void newrma_route_defer_lock(newrma_peer_t *peer, newrma_lock_mode_t mode)
+unsigned newrma_route_defer_lock(newrma_peer_t *peer, newrma_lock_mode_t mode)
 {
     newrma_engine_lock();
     newrma_stream_defer_lock(peer, mode);
+    unsigned number = peer->channel->lock_number;
     newrma_engine_unlock();
+    return number;
 }
 
-void newrma_route_await_lock(uint64_t window_key, int rank)
+void newrma_route_await_lock(uint64_t window_key, int rank, unsigned number)
 {
     newrma_engine_lock();
     for (unsigned turns = 0;; newrma_wait_turn_locked(&turns)) {
         newrma_window_t *window = newrma_window_find(window_key);
-        if (NULL == window || newrma_stream_seek_grant(newrma_peer_locked(window, rank))) {
+        newrma_peer_t *peer = NULL == window ? NULL : newrma_peer_locked(window, rank);
+        if (NULL == peer || number != peer->channel->lock_number
+            || newrma_stream_seek_grant(peer)) {
             break;
         }
     }

@@ -43,18 +43,20 @@ NEWRMA_INLINE int newrma_route_keep_moving(int cost)
  */
 void newrma_route_signal(newrma_peer_t *peer, unsigned signal, bool acknowledged);
 
+/* For an origin on another node. */
+void newrma_route_post(newrma_peer_t *origin);
+
 /* Where a window serves all, these open an epoch with no message: early requests wait at the
  * target.
  */
 int newrma_route_start(newrma_peer_t *target);
-void newrma_route_post(newrma_peer_t *origin);
 void newrma_route_skip_barrier(newrma_window_t *window);
 
-/* A remote lock is asked for along with the first operation. */
-void newrma_route_defer_lock(newrma_peer_t *peer, newrma_lock_mode_t mode);
+/* A remote lock is asked for along with the first operation. Returns its number. */
+unsigned newrma_route_defer_lock(newrma_peer_t *peer, newrma_lock_mode_t mode);
 
 /* Waits until a lock that was deferred is held, unless it or its window is gone. */
-void newrma_route_await_lock(uint64_t window_key, int rank);
+void newrma_route_await_lock(uint64_t window_key, int rank, unsigned number);
 
 /* Gives a remote lock back, if it was ever wanted. A flush has to follow. */
 void newrma_route_unlock(newrma_peer_t *peer);

@@ -102,9 +102,7 @@ NEWRMA_INLINE void serve_access(newrma_channel_t *channel, const newrma_target_t
 static NEWRMA_COLD void serve_keys(newrma_channel_t *channel, newrma_parsed_t record)
 {
     newrma_description_t description;
-    if (NEWRMA_RECORD_REVOKE == record.kind) {
-        newrma_keys_drop(channel->peer, record.span.start);
-    } else if (newrma_fetches(record.action) && sizeof description == record.bytes) {
+    if (newrma_fetches(record.action) && sizeof description == record.bytes) {
         newrma_keys_describe(channel->peer, record.span.start, &description);
         memcpy(reply_room(channel, sizeof description), &description, sizeof description);
     } else {
@@ -139,8 +137,6 @@ static void serve_signal(newrma_channel_t *channel, unsigned signal)
     if (NEWRMA_SIGNAL_UNLOCK == signal && NEWRMA_UNLOCKED != channel->held_lock) {
         newrma_lock_release(&window->control->lock, channel->held_lock);
         channel->held_lock = NEWRMA_UNLOCKED;
-    } else if (NEWRMA_SIGNAL_POST == signal) {
-        ++*channel->peer->posts;
     } else if (NEWRMA_SIGNAL_COMPLETE == signal) {
         window->control->completes++;
     } else if (signal - NEWRMA_SIGNAL_BARRIER < NEWRMA_RANK_BITS) {

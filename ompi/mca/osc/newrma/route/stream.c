@@ -233,14 +233,12 @@ int newrma_stream_issue(newrma_peer_t *peer, newrma_operation_t *operation)
     return error;
 }
 
-int newrma_stream_ask(newrma_peer_t *peer, newrma_record_kind_t kind, uintptr_t offset,
-                      void *answer, size_t answer_bytes)
+int newrma_stream_ask_description(newrma_peer_t *peer, uintptr_t offset, void *answer, size_t bytes)
 {
     newrma_operation_t question;
-    newrma_action_t action = newrma_action(NEWRMA_NO_OP, NEWRMA_OPAQUE1, answer_bytes > 0);
-    newrma_operation_init_dense(&question, action, offset, newrma_max(answer_bytes, 1), NULL,
-                                answer);
-    return issue_whole(newrma_channel(peer), &question, kind);
+    newrma_operation_init_dense(&question, newrma_action(NEWRMA_NO_OP, NEWRMA_OPAQUE1, true),
+                                offset, bytes, NULL, answer);
+    return issue_whole(newrma_channel(peer), &question, NEWRMA_RECORD_DESCRIBE);
 }
 
 void newrma_stream_defer_lock(newrma_peer_t *peer, newrma_lock_mode_t mode)
@@ -248,6 +246,7 @@ void newrma_stream_defer_lock(newrma_peer_t *peer, newrma_lock_mode_t mode)
     newrma_channel_t *channel = newrma_channel(peer);
     channel->lock_to_ask = (uint8_t) mode;
     channel->is_locked = true;
+    channel->lock_number++;
     newrma_mark_pending(peer);
 }
 
@@ -287,12 +286,10 @@ void newrma_stream_signal(newrma_peer_t *peer, unsigned signal, bool acknowledge
 {
     newrma_channel_t *channel = newrma_channel(peer);
     /* A long get's reply is read from the window as it leaves, so the epoch must outlast that. */
-    if (NEWRMA_SIGNAL_POST != signal) {
-        if (channel->batch_has_long_get) {
-            newrma_batch_send(channel, NEWRMA_SIGNAL_NONE, true);
-        }
-        newrma_stream_await(peer, channel->borrowed_at);
+    if (channel->batch_has_long_get) {
+        newrma_batch_send(channel, NEWRMA_SIGNAL_NONE, true);
     }
+    newrma_stream_await(peer, channel->borrowed_at);
     channel->is_locked = channel->is_locked && NEWRMA_SIGNAL_UNLOCK != signal;
     newrma_batch_send(channel, signal, acknowledged);
 }

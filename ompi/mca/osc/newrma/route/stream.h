@@ -13,9 +13,9 @@
 /* When it returns, the operand is no longer needed. */
 int newrma_stream_issue(newrma_peer_t *peer, newrma_operation_t *operation);
 
-/* The same for a record of another kind: one block, with no operand. */
-int newrma_stream_ask(newrma_peer_t *peer, newrma_record_kind_t kind, uintptr_t offset,
-                      void *answer, size_t answer_bytes);
+/* The same for a fetch of the description of the memory at the offset. */
+int newrma_stream_ask_description(newrma_peer_t *peer, uintptr_t offset, void *answer,
+                                  size_t bytes);
 
 /* The lock is asked for with the next batch. */
 void newrma_stream_defer_lock(newrma_peer_t *peer, newrma_lock_mode_t mode);

@@ -16,9 +16,11 @@ static NEWRMA_COLD int refuse(const newrma_window_t *window, int rank, const cha
                : NEWRMA_ERROR(MPI_ERR_RMA_SYNC, "%s: rank %d is not locked", call, rank);
 }
 
+/* The progress thread may have finished a request, which Open MPI has yet to be told of. */
 NEWRMA_INLINE bool has_unfinished(const newrma_window_t *window)
 {
-    return 0 != atomic_load_explicit(&window->unfinished_here, memory_order_acquire);
+    return 0 != atomic_load_explicit(&window->unfinished_here, memory_order_acquire)
+           || NULL != NEWRMA_PEEK(&newrma_finished_requests);
 }
 
 NEWRMA_INLINE int finish(bool locally)

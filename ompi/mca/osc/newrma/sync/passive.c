@@ -54,14 +54,15 @@ NEWRMA_INLINE void acquire_deferred(newrma_thread_t *thread)
 {
     if (NEWRMA_UNLIKELY(thread->has_deferred_lock)) {
         thread->has_deferred_lock = false;
-        newrma_route_await_lock(thread->deferred_window, thread->deferred_rank);
+        newrma_route_await_lock(thread->deferred_window, thread->deferred_rank,
+                                thread->deferred_number);
     }
 }
 
 static NEWRMA_NOINLINE void defer(newrma_thread_t *thread, newrma_peer_t *peer,
                                   newrma_lock_mode_t mode)
 {
-    newrma_route_defer_lock(peer, mode);
+    thread->deferred_number = newrma_route_defer_lock(peer, mode);
     thread->has_deferred_lock = true;
     thread->deferred_window = peer->window->key;
     thread->deferred_rank = peer->rank;

@@ -68,10 +68,8 @@ int newrma_post(ompi_group_t *group, int assertion, ompi_win_t *win)
             /* Orders this rank's own accesses before the origin's. */
             atomic_store_explicit(&origin->control->posts[window->neighbour_number],
                                   ++origin->posts_sent, memory_order_release);
-        } else if (newrma_window_serves_all(window)) {
-            newrma_route_post(origin);
         } else {
-            newrma_route_signal(origin, NEWRMA_SIGNAL_POST, false);
+            newrma_route_post(origin);
         }
     }
     return MPI_SUCCESS;

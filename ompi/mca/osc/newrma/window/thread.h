@@ -34,6 +34,7 @@ typedef struct newrma_thread {
     bool owes_fence;                       /* it has stored to a mapped target since its last one */
     bool has_deferred_lock;
     int deferred_rank;
+    unsigned deferred_number;
     uint64_t deferred_window;
     newrma_recent_region_t regions[NEWRMA_RECENT_REGIONS];
     newrma_recent_layout_t layouts[NEWRMA_RECENT_LAYOUTS];
