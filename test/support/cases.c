@@ -150,7 +150,8 @@ static void run_case(const test_case_t *test, const char *name, tally_t *tally)
     tally->reported++;
     tally->failed += !passed;
     if (0 == job.rank) {
-        printf("%s %d %s%s\n", passed ? "ok" : "not ok", tally->reported, name, skip);
+        /* Open MPI 5 may put the unfinished end of a rank's stderr in front of this. */
+        printf("\n%s %d %s%s\n", passed ? "ok" : "not ok", tally->reported, name, skip);
     }
 }
 
@@ -203,7 +204,7 @@ int test_main(int argc, char **argv, const test_suite_t *const suites[])
     if (0 == job.rank && 0 == tally.reported) {
         puts("Bail out! No chosen case suits this job; --list names the cases.");
     } else if (0 == job.rank) {
-        printf("1..%d\n", tally.reported);
+        printf("\n1..%d\n", tally.reported);
     }
     job_finish();
     return 0 == tally.failed && 0 != tally.reported ? EXIT_SUCCESS : EXIT_FAILURE;
