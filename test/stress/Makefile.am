@@ -4,6 +4,7 @@ LDADD = ../support/libsupport.la
 
 check_PROGRAMS = programs stress
 stress_SOURCES = main.c suites.h meter.c meter.h costs.c loose_ends.c loss.c scale.c shortage.c
+stress_LDADD = $(LDADD) -ldl
 programs_SOURCES = random/main.c random/dice.h \
     random/call.c random/call.h \
     random/perform.c random/perform.h \

@@ -2,6 +2,7 @@
 #include "random/dice.h"
 #include "suites.h"
 
+#include <dlfcn.h>
 #include <net/if.h>
 #include <signal.h>
 #include <stdio.h>
@@ -103,6 +104,15 @@ static bool put_fails(const window_t *window, int (*complete)(MPI_Win win))
     return MPI_SUCCESS != complete(window->win) || MPI_SUCCESS != error;
 }
 
+/* Open MPI 5's btl/tcp would end the job at its own broken socket, perhaps before the checks. */
+static void stop_polling_sockets(void)
+{
+    int (*set_event_flag)(int flag);
+    *(void **) &set_event_flag = dlsym(RTLD_DEFAULT, "opal_progress_set_event_flag");
+    REQUIRE(NULL != set_event_flag);
+    set_event_flag(0);
+}
+
 static void survive(window_t *window, void (*lose)(pid_t victim), pid_t victim)
 {
     MPI_Win_set_errhandler(window->win, MPI_ERRORS_RETURN);
@@ -110,6 +120,7 @@ static void survive(window_t *window, void (*lose)(pid_t victim), pid_t victim)
     word_t *words = guarded_alloc(WORDS * sizeof *words);
     MPI_Win_lock_all(0, window->win);
     word_t round = 0;
+    stop_polling_sockets();
     capture_begin();
     for (; MPI_SUCCESS == add_and_read(window, words, round); round++) {
         if (ROUNDS_BEFORE_LOSS == round) {
