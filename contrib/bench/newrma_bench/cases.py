@@ -79,7 +79,9 @@ class Case:
             return None
         if one_node:
             return self._node_floor()
-        return Case("allocate", ("ucx",), self.size) if self._round_trip else None
+        # Between hosts, an origin need not wait for its target's post.
+        waits = self._round_trip and not self.has("pscw")
+        return Case("allocate", ("ucx",), self.size) if waits else None
 
     @property
     def _round_trip(self) -> bool:
