@@ -74,8 +74,7 @@ static void dispatch(newrma_channel_t *channel, newrma_message_t *message, unsig
     head.position = (uint32_t) channel->charged;
     head.flags |= wants_reply ? NEWRMA_WANTS_REPLY : 0;
     message->is_question = wants_reply;
-    bool by_ring = newrma_endpoint_is_ring(peer->endpoint);
-    newrma_count(&peer->window->counters.batches[by_ring ? NEWRMA_ROUTE_RING : NEWRMA_ROUTE_AM], 1);
+    newrma_count_batch(peer);
     newrma_channel_send(channel, message, head);
     if (NEWRMA_UNLIKELY(NULL != NEWRMA_PEEK(&peer->endpoint->failure))) {
         newrma_batch_abandon(channel, newrma_report_broken_link(peer->rank, peer->endpoint));

@@ -98,6 +98,13 @@ NEWRMA_INLINE void newrma_message_add_to_head(newrma_message_t *message, newrma_
     message->head_length += sizeof record;
 }
 
+/* For each message that a rank sends unasked. */
+NEWRMA_INLINE void newrma_count_batch(const newrma_peer_t *peer)
+{
+    bool by_ring = newrma_endpoint_is_ring(peer->endpoint);
+    newrma_count(&peer->window->counters.batches[by_ring ? NEWRMA_ROUTE_RING : NEWRMA_ROUTE_AM], 1);
+}
+
 /* Addresses, numbers and sends a message. */
 NEWRMA_INLINE void newrma_channel_send(newrma_channel_t *channel, newrma_message_t *message,
                                        newrma_head_t head)

@@ -14,12 +14,14 @@ static void send_notice(newrma_peer_t *peer, newrma_notice_t notice, uintptr_t o
 
 void newrma_notice_post(newrma_peer_t *origin)
 {
+    newrma_count_batch(origin);
     send_notice(origin, NEWRMA_NOTICE_POSTED, 0);
 }
 
 void newrma_notice_revoke(newrma_peer_t *holder, uintptr_t offset)
 {
     newrma_channel(holder)->revoked++;
+    newrma_count_batch(holder);
     send_notice(holder, NEWRMA_NOTICE_DETACHED, offset);
 }
 

@@ -1,5 +1,5 @@
 /*
- * The tree is a B+ tree, so that a search among millions of regions misses the cache only twice.
+ * The tree is a B+ tree, so that a search among millions of regions touches few cache lines.
  * An inner node has the lowest start under each child. A node is freed when empty, and never
  * merged.
  */
